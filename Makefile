@@ -3,7 +3,7 @@ BIN := .venv/bin
 READY := .venv/.ready
 
 .PHONY: all demo test test-slow lint benchmark accuracy package locks pins
-.PHONY: check-archive check-studies check-pip check-qt5 check-macos-set
+.PHONY: check-slicer check-windows check-archive check-studies check-pip check-qt5 check-macos-set
 
 all: $(READY)
 
@@ -40,8 +40,13 @@ accuracy: $(READY)
 package: $(READY)
 	$(BIN)/python Packaging/make_archive.py
 
+# SLICER is the application's executable. OPTIONS may name checks, or hold --torch cuda.
+check-slicer:
+	$(if $(SLICER),,$(error Name the application: make check-slicer SLICER=PATH))
+	$(PYTHON) Testing/application/check_slicer.py "$(SLICER)" $(OPTIONS)
+
 # Each of these builds an environment of its own under build/.
-check-archive check-pip check-qt5 check-macos-set: $(READY)
+check-archive check-pip check-qt5 check-macos-set check-windows: $(READY)
 	$(BIN)/python Testing/extension/$(subst -,_,$@).py
 
 check-studies: $(READY)

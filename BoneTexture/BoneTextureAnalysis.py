@@ -27,6 +27,12 @@ class BoneTextureAnalysis(ScriptedLoadableModule):
         )
         parent.acknowledgementText = _("BoneQuant is research software, not a medical device.")
 
+    def setup(self) -> None:
+        """Slicer calls this once the module is loaded, at start-up or later."""
+        from BoneTextureLib.upkeep import watch_scene
+
+        watch_scene()
+
 
 class BoneTextureAnalysisWidget(ScriptedLoadableModuleWidget):
     def setup(self) -> None:

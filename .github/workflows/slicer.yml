@@ -1,4 +1,4 @@
-# Installs the archive in the Slicer application and runs both modules' self-tests.
+# Installs the archive in the Slicer application and uses every part of it there.
 name: Slicer
 
 on:
@@ -10,9 +10,9 @@ permissions:
   contents: read
 
 jobs:
-  self-tests:
+  check-slicer:
     runs-on: ubuntu-24.04
-    timeout-minutes: 45
+    timeout-minutes: 90
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
@@ -32,21 +32,11 @@ jobs:
           curl -fsSL "https://download.slicer.org/download?os=linux&stability=release&version=5.12" \
             | tar -xz --strip-components=1 -C "$RUNNER_TEMP/slicer"
 
-      - name: Build the archive
-        run: PYTHONPATH=BoneTexture python Packaging/make_archive.py
-
-      - name: Install it from the file
-        run: >
-          xvfb-run -a "$RUNNER_TEMP/slicer/Slicer" --no-splash
-          --python-script "$PWD/Packaging/in_slicer.py" install "$PWD"/dist/BoneQuant-*.zip
-
-      # Not under --testing, which starts from blank settings and so loads no extension.
-      - name: Run the self-tests
-        run: >
-          xvfb-run -a "$RUNNER_TEMP/slicer/Slicer" --no-splash
-          --python-script "$PWD/Packaging/in_slicer.py" test
+      # The checks on real scans are skipped here, as ../shared/data is not in the repository.
+      - run: make check-slicer SLICER="$RUNNER_TEMP/slicer/Slicer"
 
       - uses: actions/upload-artifact@v4
+        if: always()
         with:
-          name: BoneQuant
-          path: dist/BoneQuant-*.zip
+          name: archive-logs-and-screenshots
+          path: build/check-slicer

@@ -36,7 +36,7 @@ class CaseList:
             ["vtkMRMLSegmentationNode"], _("Its checked and corrected segments.")
         )
         self.patient = qt.QLineEdit()
-        self.patient.setPlaceholderText(_("as in DICOM, or one for each scan"))
+        self.patient.setPlaceholderText(_("from DICOM, or the scan"))
         self.patient.setToolTip(_("Give all scans of one patient the same code."))
         self.add_button = push_button(_("Add case"), _("Add these to the list."), self._add)
         self.remove_button = push_button(
@@ -44,6 +44,7 @@ class CaseList:
         )
         self.list = qt.QListWidget()
         self.list.setFixedHeight(72)
+        self.list.setWordWrap(True)
         self.list.setToolTip(_("The cases to train on."))
         self._shown: list[Case] = []
         form.addRow(_("Scan:"), self.scan)

@@ -3,6 +3,8 @@
 They go through the editor, so that its undo and its masking settings apply.
 """
 
+import re
+from itertools import chain, count
 from typing import Any
 
 import numpy as np
@@ -18,10 +20,10 @@ from bonequant_slicer.segments import SEGMENTER, name_segment, oriented_image
 
 def set_segments(
     effect: Any, regions: Regions, ids: list[str | None], *, add: bool = False
-) -> None:
+) -> list[str]:
     """Write each region to the segment with its ID in `ids`, or for None to a new segment.
 
-    This is one step for undo. With `add`, the segments keep what they had.
+    This is one step for undo. With `add`, the segments keep what they had. Gives their names.
     """
     node = effect.parameterSetNode().GetSegmentationNode()
     layers = [_on_editor_grid(effect, layer) for layer in regions.layers]
@@ -31,15 +33,26 @@ def set_segments(
     modes = slicer.qSlicerSegmentEditorAbstractEffect
     mode = modes.ModificationModeAdd if add else modes.ModificationModeSet
     effect.saveStateForUndo()
+    names = []
     for source, mask, id in zip(regions.segments, masks, ids, strict=True):
         if mask is None:
             continue
         if id is None:
+            name = _free_name(node, source.name)
             id = node.GetSegmentation().AddEmptySegment()
-            name_segment(node.GetSegmentation().GetSegment(id), source.name)
+            name_segment(node.GetSegmentation().GetSegment(id), name)
+        names.append(node.GetSegmentation().GetSegment(id).GetName())
         if regions.segmenter:
             node.GetSegmentation().GetSegment(id).SetTag(SEGMENTER, regions.segmenter)
         effect.modifySegmentByLabelmap(node, id, mask, mode)
+    return names
+
+
+def _free_name(node: Any, wanted: str) -> str:
+    """`wanted`, or if a segment has that name, the next number: `bone_2` after `bone_1`."""
+    stem = re.sub(r"_\d+$", "", wanted)
+    tries = chain([wanted], (f"{stem}_{number}" for number in count(2)))
+    return next(n for n in tries if not node.GetSegmentation().GetSegmentIdBySegmentName(n))
 
 
 def _on_editor_grid(effect: Any, layer: Layer) -> Any:

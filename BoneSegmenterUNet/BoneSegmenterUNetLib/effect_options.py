@@ -1,22 +1,25 @@
 """The options and the actions of the Segment Editor effect."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeVar
 
 import qt
 from slicer.i18n import tr as _
 
-from bonequant.regions import Regions
 from bonequant.settings.errors import InputError
+from bonequant.words import name_words
 from bonequant_slicer.tasks import Task
 from bonequant_slicer.watching import StaleResult, watching
 from bonequant_slicer.widgets.inputs import form_layout, note_label, push_button
 from bonequant_slicer.widgets.job import JobWidget
+from bonequant_slicer.widgets.sizing import keep_tall_enough
 from BoneSegmenterUNetLib.correcting import Point, bone_at, pieces
 from BoneSegmenterUNetLib.editing import set_segments
 from BoneSegmenterUNetLib.inputs import ModelBox
 from BoneSegmenterUNetLib.seeds import Seeds
 from BoneSegmenterUNetLib.segmenting import find_regions
+
+T = TypeVar("T")
 
 
 class EffectOptions:
@@ -28,8 +31,8 @@ class EffectOptions:
         self.widget = qt.QWidget()
         self.modes = {
             "segment": qt.QRadioButton(_("Segment the whole scan")),
-            "select": qt.QRadioButton(_("Add a bone to the selected segment with a click")),
-            "split": qt.QRadioButton(_("Split the selected segment into bones")),
+            "select": qt.QRadioButton(_("Add a bone with a click")),
+            "split": qt.QRadioButton(_("Split the selected segment")),
         }
         self.model = ModelBox()
         self.hint = note_label()
@@ -45,6 +48,7 @@ class EffectOptions:
         form.addRow(self.job.widget)
         self.model.on_change(lambda: effect.setParameter("Model", self.model.value))
         self._mode = "segment"
+        self._height = keep_tall_enough(self.widget)
 
     def show(self, mode: str, model: str) -> None:
         if mode != self._mode:
@@ -82,7 +86,10 @@ class EffectOptions:
     def _update(self) -> None:
         hints = {
             "segment": _("Segments that already have a result's name are replaced."),
-            "select": _("Click inside a bone in a slice view. For clinical CT."),
+            "select": _(
+                "Click inside a bone in a slice view. It joins the selected segment, or else "
+                "becomes a new one. For clinical CT."
+            ),
             "split": _(
                 "Click once inside each bone; the first keeps the segment's name. Ctrl-click adds "
                 "a seed to the last bone. Bones marked: {count}."
@@ -98,7 +105,7 @@ class EffectOptions:
         editor = self._effect.parameterSetNode()
         return editor.GetSourceVolumeNode(), editor.GetSegmentationNode()
 
-    def _guarded(self, task: Task[Regions]) -> Task[Regions]:
+    def _guarded(self, task: Task[T]) -> Task[T]:
         """A result must land in the segmentation that it was asked for, as that was then."""
         nodes = self._nodes()
         regions = yield from watching(task, *nodes)
@@ -116,20 +123,19 @@ class EffectOptions:
 
     def _segmenting(self) -> Task[str]:
         volume, node = self._nodes()
-        regions = yield from self._guarded(find_regions(volume, self.model.value, None, "auto"))
+        task = find_regions(volume, self.model.value, None, "auto")
+        regions, _shapes = yield from self._guarded(task)
         ids = [
             node.GetSegmentation().GetSegmentIdBySegmentName(name) or None for name in regions.names
         ]
-        set_segments(self._effect, regions, ids)
-        return "\n".join(
-            [_("Found: {names}.").format(names=", ".join(regions.names)), *regions.notes]
-        )
+        count = len(set_segments(self._effect, regions, ids))
+        return "\n".join([_("Segments found: {count}.").format(count=count), *regions.notes])
 
     def _selecting(self, point: Point) -> Task[str]:
         id = self._selected()
         regions = yield from self._guarded(bone_at(self._nodes()[0], point))
-        set_segments(self._effect, regions, [id], add=True)
-        return "\n".join([_("Added the bone."), *regions.notes])
+        (name,) = set_segments(self._effect, regions, [id], add=True)
+        return "\n".join([_("Added to: {name}.").format(name=name_words(name)), *regions.notes])
 
     def _splitting(self) -> Task[str]:
         id, groups = self._selected(), self.seeds.groups()
@@ -138,8 +144,7 @@ class EffectOptions:
         if len(groups) < 2:
             raise InputError(_("Click once inside each of at least two bones first."))
         regions = yield from self._guarded(pieces(*self._nodes(), id, groups))
-        set_segments(self._effect, regions, [id] + [None] * (len(regions.segments) - 1))
+        names = set_segments(self._effect, regions, [id] + [None] * (len(regions.segments) - 1))
         self._clear_seeds()
-        return "\n".join(
-            [_("Split into: {names}.").format(names=", ".join(regions.names)), *regions.notes]
-        )
+        listed = ", ".join(map(name_words, names))
+        return "\n".join([_("Split into: {names}.").format(names=listed), *regions.notes])

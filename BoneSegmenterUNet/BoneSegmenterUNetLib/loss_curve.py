@@ -8,19 +8,17 @@ import qt
 from slicer.i18n import tr as _
 
 from bonequant.settings.segmenter_training import Epoch
+from bonequant_slicer.widgets.canvas import Canvas
 
-WIDTH, HEIGHT = 380, 160
-LEFT, RIGHT, TOP, BOTTOM = 42, WIDTH - 12, 26, HEIGHT - 22
-SHARPNESS = 2  # pixels per point, for dense screens
-COLOURS = {"training_loss": "#2b7bba", "validation_loss": "#e07b1a"}
+HEIGHT = 160
+LEFT, TOP, BOTTOM = 42, 26, HEIGHT - 22
 
 
-class LossCurve:
+class LossCurve(Canvas):
     def __init__(self) -> None:
+        super().__init__()
         self.epochs: list[Epoch] = []
-        self.widget = qt.QLabel()
         self.widget.setFixedHeight(HEIGHT)
-        self.widget.setAlignment(qt.Qt.AlignHCenter)
         self.widget.setToolTip(_("Training stops when the validation loss no longer falls."))
         self.clear()
 
@@ -31,42 +29,37 @@ class LossCurve:
     def add(self, epoch: Epoch) -> None:
         """Extend the curve. Each fold starts a new one."""
         self.epochs = [*(old for old in self.epochs if old.fold == epoch.fold), epoch]
-        picture = qt.QPixmap(WIDTH * SHARPNESS, HEIGHT * SHARPNESS)
-        picture.setDevicePixelRatio(SHARPNESS)
-        picture.fill(qt.QColor("white"))
-        painter = qt.QPainter()
-        painter.begin(picture)
-        try:
-            painter.setRenderHint(qt.QPainter.Antialiasing)
-            self._draw(painter)
-        finally:
-            painter.end()
-        self.widget.setPixmap(picture)
         self.widget.show()
+        self.widget.update()
 
-    def _draw(self, painter: Any) -> None:
-        last = self.epochs[-1]
+    def draw(self, painter: Any, width: int) -> None:
+        if not self.epochs:
+            return
+        last, right = self.epochs[-1], width - 12
+        colours = {"training_loss": self.blue, "validation_loss": self.orange}
         curves = {
             name: [(e.epoch, getattr(e, name)) for e in self.epochs if isfinite(getattr(e, name))]
-            for name in COLOURS
+            for name in colours
         }
         highest = max((loss for curve in curves.values() for _n, loss in curve), default=0) or 1
 
-        painter.setPen(qt.QColor("#555555"))
+        painter.setPen(self.ink(0.7))
         painter.drawLine(LEFT, TOP, LEFT, BOTTOM)
-        painter.drawLine(LEFT, BOTTOM, RIGHT, BOTTOM)
+        painter.drawLine(LEFT, BOTTOM, right, BOTTOM)
         painter.drawText(6, TOP + 8, f"{highest:.2f}")
         painter.drawText(LEFT - 14, BOTTOM, "0")
         text = _("Run {run}, epoch {epoch}").format(run=last.fold, epoch=last.epoch)
         painter.drawText(LEFT, HEIGHT - 6, text)
 
         titles = (_("Training {:.3f}"), _("Validation {:.3f}"))
-        for column, (name, title) in enumerate(zip(COLOURS, titles, strict=True)):
-            painter.setPen(qt.QPen(qt.QBrush(qt.QColor(COLOURS[name])), 2.0))
-            painter.drawText(LEFT + 150 * column, 16, title.format(getattr(last, name)))
+        for column, (name, title) in enumerate(zip(colours, titles, strict=True)):
+            painter.setPen(qt.QPen(qt.QBrush(colours[name]), 2.0))
+            painter.drawText(
+                LEFT + (right - LEFT) // 2 * column, 16, title.format(getattr(last, name))
+            )
             points = [
                 qt.QPointF(
-                    LEFT + (RIGHT - LEFT) * (number - 1) / max(last.epoch - 1, 1),
+                    LEFT + (right - LEFT) * (number - 1) / max(last.epoch - 1, 1),
                     BOTTOM - (BOTTOM - TOP) * loss / highest,
                 )
                 for number, loss in curves[name]

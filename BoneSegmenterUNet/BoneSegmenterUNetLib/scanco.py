@@ -11,10 +11,10 @@ from bonequant.image import Grid
 from bonequant.settings.errors import BoneQuantError, InputError
 from bonequant.settings.scanco import ScancoCalibration
 from bonequant.settings.units import Calibration
-from bonequant_slicer.samples import show_volume
 from bonequant_slicer.segments import LABELMAP, add_segmentation, read_segments
 from bonequant_slicer.staging import staged_image, staged_regions
 from bonequant_slicer.tasks import Task
+from bonequant_slicer.views import show_only
 from bonequant_slicer.volumes import add_volume, read_volume, require, set_calibration
 from bonequant_slicer.watching import watching
 from bonequant_slicer.widgets.waiting import run_in_dialog
@@ -44,7 +44,7 @@ def load_for_slicer(reader: Any, properties: dict[str, Any]) -> bool:
         reader.userMessages().AddMessage(vtk.vtkCommand.ErrorEvent, str(error))
         return False
     if node.IsA("vtkMRMLVolumeNode") and properties.get("show", True):
-        show_volume(node)
+        show_only(node, fit=True)
     reader.loadedNodes = [node.GetID()]
     return True
 

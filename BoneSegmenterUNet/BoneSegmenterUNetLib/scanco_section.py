@@ -9,9 +9,9 @@ from slicer.i18n import tr as _
 from bonequant.settings.errors import Cancelled
 from bonequant.settings.plain import from_plain
 from bonequant.settings.scanco import ScancoCalibration
-from bonequant_slicer.samples import show_volume
 from bonequant_slicer.spelling import parse
 from bonequant_slicer.tasks import Task
+from bonequant_slicer.views import show_only
 from bonequant_slicer.widgets.choices import Choices
 from bonequant_slicer.widgets.inputs import node_selector, note_label, section
 from bonequant_slicer.widgets.job import JobWidget
@@ -43,12 +43,11 @@ class ScancoSection:
             ("mu_scaling", _("µ scaling:"), "Mu_Scaling"),
         ):
             self.numbers[name] = edit = qt.QLineEdit()
-            edit.setPlaceholderText(logged)
             edit.setToolTip(_("'{line}' in the scanner's log.").format(line=logged))
             form.addRow(label, edit)
             choices.keep(f"scanco.{name}", edit)
         self.numbers["mu_scaling"].setText("8192")
-        self.native = qt.QCheckBox(_("The scan holds native numbers, not HU"))
+        self.native = qt.QCheckBox(_("The scan is in native numbers"))
         self.native.setToolTip(_("For a scan that another program converted from AIM or ISQ."))
         self.calibrate_job = JobWidget(
             _("Set calibration"),
@@ -74,5 +73,5 @@ class ScancoSection:
         return calibrate(self.scan.currentNode(), calibration)
 
     def _calibrated(self, volume: Any) -> str:
-        show_volume(volume)
+        show_only(volume)
         return _("{name} now carries this calibration.").format(name=volume.GetName())

@@ -14,6 +14,7 @@ from bonequant.settings.errors import Cancelled
 from bonequant.settings.presets import builtins
 from bonequant.settings.segmenter_training import SegmenterTraining
 from bonequant.settings.segmenting import SUFFIX, read_spec
+from bonequant.words import name_words
 from bonequant_slicer.tables import read_table, show_table
 from bonequant_slicer.tasks import Task
 from bonequant_slicer.widgets.choices import Choices
@@ -43,7 +44,7 @@ class TrainingSection:
             empty=_("A new network"),
         )
         self.output = path_edit(_("The model file to write."), model_filter(), saving=True)
-        self.resume = qt.QCheckBox(_("Resume where a cancelled training stopped"))
+        self.resume = qt.QCheckBox(_("Resume a cancelled training"))
         self.resume.setChecked(True)
         self.resume.setToolTip(_("Only with the same file, cases and settings."))
         form.addRow(_("Or a folder:"), self.folder)
@@ -88,7 +89,9 @@ class TrainingSection:
         lines = [_("Saved {name}, and chose it as the model.").format(name=Path(trained.path).name)]
         for label, values in dice.items():
             text = _("{label}: mean Dice {dice:.3f} (cases kept aside: {count})")
-            lines.append(text.format(label=label, dice=fmean(values), count=len(values)))
+            lines.append(
+                text.format(label=name_words(label), dice=fmean(values), count=len(values))
+            )
         if dice:
             show_table(trained.scores)
         return "\n".join([*lines, *trained.notes])

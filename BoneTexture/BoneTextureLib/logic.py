@@ -52,6 +52,7 @@ class BoneTextureAnalysisLogic(ScriptedLoadableModuleLogic):
     run_batch = staticmethod(blocking(batches.run_batch))
     batch_cases = staticmethod(blocking(batches.batch_cases))
     open_case = staticmethod(blocking(batches.open_case))
+    review_case = staticmethod(blocking(batches.review_case))
     save_correction = staticmethod(blocking(batches.save_correction))
 
     case_report = staticmethod(blocking(reporting.case_report))

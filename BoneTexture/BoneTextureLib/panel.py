@@ -7,8 +7,13 @@ import qt
 import slicer
 from slicer.i18n import tr as _
 
+from bonequant.settings.presets import builtins
+from bonequant.settings.protocol import load_protocol
 from bonequant_slicer.installer.panel import PackagesPanel
+from bonequant_slicer.segments import segmenter_of
 from bonequant_slicer.widgets.choices import Choices
+from bonequant_slicer.widgets.following import scene_timer
+from bonequant_slicer.widgets.sizing import keep_tall_enough
 from BoneTextureLib.tabs.base import Tab
 from BoneTextureLib.tabs.batch import BatchTab
 from BoneTextureLib.tabs.classify import ClassifyTab
@@ -42,6 +47,8 @@ class Panel:
         self._choices.restore()
         scene = slicer.mrmlScene
         self._observer = scene.AddObserver(scene.EndImportEvent, lambda *event: self.enter(), -2.0)
+        self._height = keep_tall_enough(layout.parentWidget())
+        self._follower = scene_timer(self.bar, self._follow_scene)
         self.enter()
 
     def enter(self) -> None:
@@ -54,12 +61,27 @@ class Panel:
     def show(self, tab: Tab) -> None:
         self.bar.setCurrentIndex(self._tabs.index(tab))
 
+    def measure_with(self, scan: Any, regions: Any) -> None:
+        """Make the Measure tab ready for a new segmentation, with the protocol of its U-Net."""
+        self.measure.inputs.scan.setCurrentNode(scan)
+        self.measure.inputs.regions.setCurrentNode(regions)
+        made_by = segmenter_of(regions)
+        for name in builtins("protocols"):
+            if made_by and made_by.partition(" ")[0] == load_protocol(name).segmenter:
+                self.measure.protocol.value = name
+        self.show(self.measure)
+
     def close(self) -> None:
         slicer.mrmlScene.RemoveObserver(self._observer)
+        self._follower.stop()
         self._choices.close()
         self.packages.job.cancel()
         for tab in self._tabs:
             tab.close()
+
+    def _follow_scene(self) -> None:
+        for tab in self._tabs:
+            tab.follow_scene()
 
     def _classify_with(self, model: str) -> None:
         self.classify.model.value = model

@@ -16,6 +16,9 @@ Box = tuple[slice, ...]
 
 # Grids closer than this, in voxels, differ only by the rounding of their headers.
 SAME_GRID_TOLERANCE = 0.01
+# How far a slice may lie from its even place, in slice steps. Headers round their positions,
+# while one missing slice displaces another by a third of a step or more.
+EVEN_SLICES_TOLERANCE = 0.15
 _FARTHEST_MM = 1e8
 _LEAST_MM3 = 1e-18
 

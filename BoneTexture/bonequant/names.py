@@ -83,6 +83,11 @@ def parse_name(text: str) -> Name:
     return Name(region or "unnamed", side, part or "whole")
 
 
+def is_unnamed(region: str) -> bool:
+    """Whether a segmenter only numbered this bone. `bone_3` is another bone in every scan."""
+    return bool(re.fullmatch(r"bone_\d+( #\d+)?", region))
+
+
 def _take(words: list[str], meanings: dict[str, str]) -> tuple[str, list[str]]:
     """The meaning of the one word that has one, and the other words."""
     found = [word for word in words if word.lower() in meanings]

@@ -13,7 +13,7 @@ import vtk
 from slicer.i18n import tr as _
 from vtk.util import numpy_support
 
-from bonequant.image import SAME_GRID_TOLERANCE, Array, Grid
+from bonequant.image import EVEN_SLICES_TOLERANCE, Array, Grid
 from bonequant.settings.limits import check_voxels
 from bonequant_slicer.tasks import Status, Task
 
@@ -54,7 +54,8 @@ def to_world(node: Any) -> Any:
 def world_grid(grid: Grid, node: Any) -> tuple[Grid, bool]:
     """The grid under the node's transforms, and whether that is exact or only the nearest fit.
 
-    A grid transform is often linear after all: Slicer uses one for a tilted gantry's shear.
+    A grid transform is often linear after all: Slicer uses one for a tilted gantry's shear,
+    and for slice positions that the headers have rounded.
     """
     parent = node.GetParentTransformNode()
     if parent is None:
@@ -63,14 +64,20 @@ def world_grid(grid: Grid, node: Any) -> tuple[Grid, bool]:
         matrix = slicer.util.arrayFromTransformMatrix(parent, toWorld=True)
         return Grid(grid.shape, _FLIP @ matrix @ _FLIP @ grid.affine), True
     indices, points = _probe(grid, node)
+    even = _fitted(grid, indices, points, np.mean)  # from the first slice to the last
+    if np.abs(even.to_index(points) - indices).max() < EVEN_SLICES_TOLERANCE:
+        return even, True
+    # The median step keeps the true slice spacing where some slices are missing.
+    return _fitted(grid, indices, points, np.median), False
+
+
+def _fitted(grid: Grid, indices: Array, points: Array, average: Callable[..., Array]) -> Grid:
     affine = grid.affine.copy()
     affine[:3, 3] = points[0, 0, 0]
     for axis in np.flatnonzero(np.array(grid.shape) > 1):
-        # The median step keeps the true slice spacing where some slices are missing.
         steps = np.diff(points, axis=axis) / np.diff(indices[..., axis, None], axis=axis)
-        affine[:3, axis] = np.median(steps.reshape(-1, 3), axis=0)
-    fitted = Grid(grid.shape, affine)
-    return fitted, bool(np.abs(fitted.to_index(points) - indices).max() < SAME_GRID_TOLERANCE)
+        affine[:3, axis] = average(steps.reshape(-1, 3), axis=0)
+    return Grid(grid.shape, affine)
 
 
 def warp(

@@ -10,6 +10,7 @@ from bonequant_slicer.geometry import FLIP
 
 # The name that a protocol knows a markup by, whatever the node is called.
 ROLE = "BoneQuant.Markup"
+_BOX_COLOUR, _LANDMARK_COLOUR = (1.0, 0.85, 0.1), (0.9, 0.35, 0.1)
 
 
 def read_markup(node: Any) -> tuple[Markup, ...]:
@@ -60,15 +61,25 @@ def _node_class(markup: Markup) -> str:
     return "vtkMRMLMarkupsLineNode" if len(markup.points) == 2 else "vtkMRMLMarkupsFiducialNode"
 
 
+def show_handles(node: Any, shown: bool) -> None:
+    """A box's handles hide what is in it, so only the box that the user asks for has them."""
+    node.GetDisplayNode().SetHandlesInteractive(shown)
+
+
 def _style(node: Any, markup: Markup) -> None:
     display = node.GetDisplayNode()
-    display.SetGlyphScale(2)
-    display.SetTextScale(2.5)
+    display.SetPropertiesLabelVisibility(False)
+    display.SetPointLabelsVisibility(False)
+    display.SetGlyphScale(1.5)
     if isinstance(markup, OrientedBox):
-        display.SetFillOpacity(0.1)
+        display.SetSelectedColor(_BOX_COLOUR)
+        display.SetFillVisibility(False)
         display.SetRotationHandleVisibility(True)
+        display.SetScaleHandleVisibility(False)  # the protocol sets the size
+        show_handles(node, False)
     else:
-        display.SetSliceProjection(True)  # an axis seldom lies in the slice that is shown
+        display.SetSelectedColor(_LANDMARK_COLOUR)
+        display.SetOccludedVisibility(True)  # an axis runs inside its bone
 
 
 def _box(node: Any, name: str) -> OrientedBox:

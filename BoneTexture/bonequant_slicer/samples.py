@@ -10,6 +10,7 @@ from slicer.i18n import tr as _
 from bonequant.settings.errors import Cancelled
 from bonequant_slicer.segments import add_segmentation
 from bonequant_slicer.tasks import Task, blocking
+from bonequant_slicer.views import show_only
 from bonequant_slicer.volumes import add_volume
 from bonequant_slicer.widgets.waiting import run_in_dialog
 from bonequant_slicer.worker import call
@@ -28,13 +29,8 @@ load_sample = blocking(sample)
 def open_sample(kind: str, title: str) -> None:
     """What a button of the Sample Data module does."""
     with slicer.util.tryWithErrorDisplay(_("The sample could not be made.")), suppress(Cancelled):
-        show_volume(run_in_dialog(sample(kind), title)[0])
-
-
-def show_volume(volume: Any) -> None:
-    logic = slicer.app.applicationLogic()
-    logic.GetSelectionNode().SetActiveVolumeID(volume.GetID())
-    logic.PropagateVolumeSelection()
+        volume, truth = run_in_dialog(sample(kind), title)
+        show_only(volume, [truth], fit=True)
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -101,31 +102,41 @@ def calibration_of(node: Any) -> Calibration | None:
 
 
 def _described(image: Image, node: Any) -> Image:
+    _keep_dicom_facts(node)
     header = json.loads(node.GetAttribute(HEADER) or "{}")
-    if modality := _dicom_value(node, "0008,0060"):
-        header["modality"] = modality
-    kvp = node.GetAttribute(KVP) or _dicom_value(node, "0018,0060")
+    kvp = node.GetAttribute(KVP)
     try:
         volts = float(kvp) if kvp else None
     except ValueError:
         raise InputError(_("The scan's kVp, '{kvp}', is not a number.").format(kvp=kvp)) from None
-    units = _units(node, modality)
+    units = _units(node, header)
     return replace(image, units=units, kvp=volts, calibration=calibration_of(node), header=header)
 
 
-def _units(node: Any, modality: str) -> Units | None:
+def _units(node: Any, header: dict[str, str]) -> Units | None:
     if stated := node.GetAttribute(UNITS):
         return from_plain(Units, stated, UNITS)
-    entry = node.GetVoxelValueUnits()
-    if entry and entry.GetCodeValue() == _UCUM[Units.HU][0]:
-        return Units.HU
-    return {"CT": Units.HU, "MR": Units.ARBITRARY}.get(modality)
+    # Slicer calls every CT's values HU. Where the engine has read the header, it knows better.
+    entry = None if "modality" in header else node.GetVoxelValueUnits()
+    return Units.HU if entry and entry.GetCodeValue() == _UCUM[Units.HU][0] else None
 
 
-def _dicom_value(node: Any, tag: str) -> str:
-    """A tag of a volume that came through Slicer's DICOM database."""
+def _keep_dicom_facts(node: Any) -> None:
+    """Describe a volume from Slicer's DICOM database as the command line would describe its files.
+
+    The database cannot look into the sequences of Enhanced CT, so the engine reads one header.
+    The facts are kept with the node, since a saved scene may be opened without the database.
+    """
     instances = (node.GetAttribute("DICOM.instanceUIDs") or "").split()
     database = getattr(slicer, "dicomDatabase", None)
-    if not instances or not database or not database.isOpen:
-        return ""
-    return str(database.instanceValue(instances[0], tag)).strip()
+    if node.GetAttribute(HEADER) or not (instances and database and database.isOpen):
+        return
+    from bonequant.io.dicom_series import series_of_file
+
+    file = Path(database.fileForInstance(instances[0]))
+    if not file.is_file() or (series := series_of_file(file)) is None:
+        return
+    facts = {UNITS: series.units and series.units.value, KVP: series.kvp and repr(series.kvp)}
+    for name, value in (facts | {HEADER: json.dumps(series.scanner)}).items():
+        if value and not node.GetAttribute(name):
+            node.SetAttribute(name, value)

@@ -223,7 +223,7 @@ def test_a_folder_that_a_run_would_harm_is_refused(tmp_path):
         run_batch(cohort, out)
     with pytest.raises(InputError, match="folder of their own"):
         run_batch(cohort, cohort)
-    (out / "batch.json").write_text(json.dumps({"format_version": 2}))
+    (out / "batch.json").write_text(json.dumps({"format_version": 99}))
     with pytest.raises(InputError, match="Update BoneQuant"):
         run_batch(cohort, out)
     with (

@@ -1,9 +1,12 @@
 """Nodes to the engine's types and back."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
-import qt
 import slicer
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 from bonequant.image import Grid, Image
 from bonequant.regions import Layer, Regions, Segment
@@ -15,7 +18,8 @@ from bonequant_slicer.markups import read_markup, write_markup
 from bonequant_slicer.segments import add_segmentation, read_segments
 from bonequant_slicer.tables import add_table, read_table
 from bonequant_slicer.tasks import run
-from bonequant_slicer.volumes import add_volume, read_volume
+from bonequant_slicer.volumes import WARPED, add_volume, read_volume
+from filecases.dicom import dataset, write_enhanced
 from host import building
 from host.driving import reopen_scene
 
@@ -23,6 +27,7 @@ pytestmark = pytest.mark.usefixtures("scene")
 
 SHAPE = (6, 8, 10)
 RAMP = np.arange(480, dtype=np.int16).reshape(SHAPE)
+PLACE = {"ImagePositionPatient": [0, 0, 0], "preamble": bytes(128)}
 TURN = [[0, -1, 0, 5], [0.6, 0, -0.8, 6], [0.8, 0, 0.6, 7], [0, 0, 0, 1]]
 
 
@@ -47,21 +52,37 @@ def test_a_volume_keeps_its_place_units_and_calibration_through_a_saved_scene(tm
 
 
 @pytest.mark.parametrize(
-    ("modality", "kvp", "expected"),
-    [("CT", "140", (Units.HU, 140)), ("MR", "", (Units.ARBITRARY, None))],
+    ("write", "expected"),
+    [
+        (lambda path: dataset(RAMP[0], KVP=140, **PLACE).save_as(path), (Units.HU, 140)),
+        (lambda path: dataset(RAMP[0], RescaleType="Z_EFF", **PLACE).save_as(path), (None, 120)),
+        (
+            lambda path: dataset(RAMP[0], Modality="MR", KVP="", **PLACE).save_as(path),
+            (Units.ARBITRARY, None),
+        ),
+        (lambda path: write_enhanced(path, RAMP, kvp=100), (Units.HU, 100)),
+    ],
 )
-def test_units_and_kvp_come_from_the_dicom_database(monkeypatch, modality, kvp, expected):
-    class Database(qt.QObject):
-        isOpen = True
-
-        def instanceValue(self, uid, tag):
-            return {("1.2.3", "0008,0060"): modality, ("1.2.3", "0018,0060"): kvp}[uid, tag]
-
-    monkeypatch.setattr(slicer, "dicomDatabase", Database(), raising=False)
+def test_units_and_kvp_come_from_the_dicom_files_and_stay(monkeypatch, tmp_path, write, expected):
+    write(tmp_path / "1.2.3")
+    database = SimpleNamespace(isOpen=True, fileForInstance=lambda uid: str(tmp_path / uid))
+    monkeypatch.setattr(slicer, "dicomDatabase", database, raising=False)
     node = building.volume(RAMP)
     node.SetAttribute("DICOM.instanceUIDs", "1.2.3 1.2.4")
+    for _ in ("with the database", "without"):
+        image = run(read_volume(node))
+        assert (image.units, image.kvp) == expected
+        database.isOpen = False
+
+
+def test_slices_at_rounded_positions_are_not_resampled():
+    node = building.volume(np.zeros((60, 4, 4), np.int16), (1, 1, 0.625))
+    steps = np.arange(60) * 0.625
+    off = np.round(steps + 0.003, 2) - steps
+    building.grid_transform(lambda r, a, s: (0, 0, 3 * np.interp(s, steps, off)), node)
     image = run(read_volume(node))
-    assert (image.units, image.kvp) == expected
+    assert image.array.shape == (60, 4, 4) and WARPED not in image.header
+    assert image.grid.spacing[0] == pytest.approx(0.625, abs=0.001)
 
 
 def test_what_is_no_scan_is_refused(scene):
@@ -107,7 +128,7 @@ def test_a_table_survives_a_saved_scene_with_its_text_gaps_and_units(tmp_path):
         {
             "case": ["007", "=1+1"],
             "voxels": [3, 0],
-            "mean": [123.457, None],
+            "mean": [123.456789012345, None],
             "metal": [True, False],
             "note": [None, 'Cut, and "thin" (骨).'],
             "settings": ['{"a":[1,2],"b":"c"}'] * 2,
@@ -118,6 +139,28 @@ def test_a_table_survives_a_saved_scene_with_its_text_gaps_and_units(tmp_path):
     node = slicer.util.getNode("features")
     assert read_table(node) == table
     assert node.GetColumnUnitLabel("mean") == "HU"
+
+
+AWKWARD = st.text(' #"\t\r\n,;\\a骨＃＂␊\u2060', max_size=4)
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.lists(st.tuples(AWKWARD, AWKWARD, st.floats(allow_nan=False)), min_size=1), AWKWARD)
+def test_any_text_and_every_digit_survive_a_saved_scene(tmp_path, rows, title):
+    first, second, numbers = map(list, zip(*rows, strict=True))
+    texts = {f"{title}1": ["x", *first], f"2{title}": ["y", *second]}
+    texts = {name: [cell or None for cell in cells] for name, cells in texts.items()}
+    table = Table(texts | {"#": [0.5, *numbers]})
+    slicer.mrmlScene.Clear()
+    add_table(table, "features")
+    reopen_scene(tmp_path / "scene.mrb")
+    assert read_table(slicer.util.getNode("features")) == table
+
+
+def test_a_number_edited_after_measuring_is_not_put_back(tmp_path):
+    add_table(Table({"mean": [1.23456789, 2.3456789]}), "features").SetCellText(0, 0, "7.5")
+    reopen_scene(tmp_path / "scene.mrb")
+    assert read_table(slicer.util.getNode("features")).columns["mean"] == [7.5, 2.3456789]
 
 
 def test_markups_come_back_as_written_and_follow_their_transform():

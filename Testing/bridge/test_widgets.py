@@ -27,6 +27,7 @@ def test_the_host_holds_code_to_pythonqts_rules():
     edit.connect("textChanged(QString)", lambda name="default": heard.append(name))
     edit.text = "typed"
     assert heard == [edit.text] == ["typed"]
+    assert edit.inherits("QWidget") and not isinstance(edit, qt.QWidget)
     with pytest.raises(TypeError):
         edit.text()
     with pytest.raises(TypeError):

@@ -144,8 +144,8 @@ def by_panel(logic, panel, study):
             press(batch.job)
             press(batch.job)
         with timed("panel: batch report"):
-            press(batch.case_job, batch.report)
-        batch.train.click()
+            press(batch.queue.job, batch.queue.report)
+        press(batch.queue.job, batch.queue.train)
         train.clinical.file.setText("clinical.csv")
     else:
         panel.show(train)
@@ -162,10 +162,10 @@ def by_panel(logic, panel, study):
     if study.scans:
         classify.inputs.scan.setCurrentNode(new_patient(logic, study)[0])
     train.use.click()
-    finish(classify.job)
+    finish(classify.describing)
     for name, editor in classify.clinical_values.editors.items():
         enter = editor.setCurrentText if name in ("sex", "site") else editor.setText
-        enter(str((clinical_values(99) | {"site": study.site})[name]))
+        enter(str((clinical_values(99) | {"site": study.site.replace("_", " ")})[name]))
     with timed("panel: classify"):
         press(classify.job)
     if study.scans:

@@ -8,6 +8,7 @@ from pydicom import Dataset, FileMetaDataset
 from pydicom.encaps import encapsulate
 from pydicom.uid import (
     CTImageStorage,
+    EnhancedCTImageStorage,
     ExplicitVRLittleEndian,
     JPEG2000Lossless,
     RLELossless,
@@ -52,6 +53,36 @@ def compress(data, syntax):
         )
         data.PixelData, data.PixelRepresentation = encapsulate([stream.getvalue()]), 0
         data.file_meta.TransferSyntaxUID = JPEG2000Lossless
+
+
+def group(**sequences):
+    """A functional group of an enhanced file, with one item in each sequence."""
+    made = Dataset()
+    for name, tags in sequences.items():
+        setattr(made, name, [Dataset()])
+        made[name][0].update(tags)
+    return made
+
+
+def write_enhanced(path, hu, *, kvp):
+    """One Enhanced CT file, whose geometry, scale and kVp stand only in its functional groups."""
+    data = dataset(hu + 1024, SOPClassUID=EnhancedCTImageStorage, InstanceNumber=1)
+    del data.KVP, data.PixelSpacing, data.ImageOrientationPatient, data.SliceThickness
+    del data.RescaleSlope, data.RescaleIntercept
+    scale = {"RescaleSlope": 1, "RescaleIntercept": -1024, "RescaleType": "HU"}
+    data.SharedFunctionalGroupsSequence = [
+        group(
+            PixelMeasuresSequence={"PixelSpacing": [0.5, 0.75], "SliceThickness": 2},
+            PlaneOrientationSequence={"ImageOrientationPatient": [1, 0, 0, 0, 1, 0]},
+            PixelValueTransformationSequence=scale,
+            CTXRayDetailsSequence={"KVP": kvp},
+        )
+    ]
+    data.PerFrameFunctionalGroupsSequence = [
+        group(PlanePositionSequence={"ImagePositionPatient": [0, 0, 2 * z]}) for z in range(len(hu))
+    ]
+    path.parent.mkdir(parents=True, exist_ok=True)
+    data.save_as(path, enforce_file_format=True)
 
 
 def write_series(folder, hu, *, step=(0, 0, 2), each=lambda index, data: None, **tags):

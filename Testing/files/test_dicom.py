@@ -3,14 +3,14 @@ import shutil
 import numpy as np
 import pytest
 import SimpleITK as sitk
-from pydicom import Dataset, dcmread
+from pydicom import dcmread
 from pydicom.uid import EnhancedCTImageStorage
 
 from bonequant import Grid, InputError, Units
 from bonequant.api.files import read_image, read_regions, read_table, write_image
 from bonequant.io.itk import from_sitk
 from bonequant.io.privacy import hide, reveals
-from filecases.dicom import PATIENT, SYNTAXES, compress, dataset, write_series
+from filecases.dicom import PATIENT, SYNTAXES, compress, dataset, group, write_series
 
 HU = np.random.default_rng(0).integers(-1000, 2000, (8, 6, 10)).astype(np.int16)
 
@@ -107,13 +107,6 @@ def test_two_passes_in_one_series_are_told_apart(tmp_path, tag):
 
 
 def test_an_enhanced_multi_frame_file_is_read(tmp_path):
-    def group(**sequences):
-        made = Dataset()
-        for name, tags in sequences.items():
-            setattr(made, name, [Dataset()])
-            made[name][0].update(tags)
-        return made
-
     data = dataset(HU[::-1], SOPClassUID=EnhancedCTImageStorage)
     del data.PixelSpacing, data.RescaleIntercept
     data.SharedFunctionalGroupsSequence = [group(PixelMeasuresSequence={"PixelSpacing": [1, 1]})]

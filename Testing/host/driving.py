@@ -4,9 +4,6 @@ import time
 
 import slicer
 
-from host.binding import QtWidgets
-from host.pythonqt import unwrap
-
 
 def wait_until(condition, timeout=600):
     deadline = time.monotonic() + timeout
@@ -31,20 +28,6 @@ def finish(job, *, may_fail=False):
     return job.message.text
 
 
-def screenshot(widget, path, width=480):
-    """Save a picture of a widget, as tall as it wants to be."""
-    window = unwrap(widget)
-    window.show()
-    for _ in range(4):  # wrapped labels settle over several passes
-        for layout in window.findChildren(QtWidgets.QLayout):
-            layout.invalidate()
-        QtWidgets.QApplication.processEvents()
-        tall = window.heightForWidth(width) if window.hasHeightForWidth() else 0
-        window.resize(width, max(tall, window.minimumSizeHint().height()))
-    QtWidgets.QApplication.processEvents()
-    assert window.grab().save(str(path))
-
-
 def reopen_scene(path):
     """Save the scene as an MRB file, close it and open the file."""
     assert slicer.mrmlScene.WriteToMRB(str(path))
@@ -54,7 +37,6 @@ def reopen_scene(path):
 
 def listed(table_widget):
     """The text of a table widget's cells."""
-    columns = range(table_widget.columnCount)
-    return [
-        [table_widget.item(row, c).text() for c in columns] for row in range(table_widget.rowCount)
-    ]
+    columns, rows = range(table_widget.columnCount), range(table_widget.rowCount)
+    cells = ([table_widget.item(row, column) for column in columns] for row in rows)
+    return [[item.text() for item in row if item is not None] for row in cells]

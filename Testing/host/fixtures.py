@@ -14,9 +14,11 @@ def scene(monkeypatch):
     """Slicer's scene, empty. The test fails if a slot raises."""
     import slicer
 
+    from host.modules import load_module
     from host.pythonqt import slot_errors
 
     host.use_installed_packages(monkeypatch.setenv)
+    load_module("BoneTextureAnalysis")  # as at start-up, from when it looks after the scene
     slicer.mrmlScene.Clear()
     slot_errors.clear()
     yield slicer.mrmlScene

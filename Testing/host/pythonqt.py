@@ -2,7 +2,8 @@
 
 A property hides the getter of its name. Methods take no keywords and no numpy numbers. Plain
 objects take no new attributes. A slot gets as many of a signal's arguments as it has
-parameters, and its exceptions are only printed (here, collected in `slot_errors`).
+parameters, and its exceptions are only printed (here, collected in `slot_errors`). Qt's classes
+have no Python bases, so `isinstance(comboBox, qt.QWidget)` is false, and `inherits` must be used.
 """
 
 import enum
@@ -37,7 +38,10 @@ class Wrapper(metaclass=_Exposed):
     _class = object
 
     def __init__(self, *arguments):
-        vars(self)["_object"] = self._class(*map(unwrap, arguments))
+        kind = self._class
+        if "eventFilter" in vars(type(self)):
+            kind = type(kind.__name__, (kind,), {"eventFilter": _relayed_filter(self)})
+        vars(self)["_object"] = kind(*map(unwrap, arguments))
 
     def __getattr__(self, name):
         target = vars(self)["_object"]
@@ -48,6 +52,8 @@ class Wrapper(metaclass=_Exposed):
         if _property(target, name):
             value = target.property(name)
             return wrap(value)
+        if name == "inherits":  # stand-ins are Python classes, which PySide's own would miss
+            return lambda kind: any(base.__name__ == kind for base in type(target).__mro__)
         member = getattr(target, "exec" if name == "exec_" and hasattr(target, "exec") else name)
         if isinstance(inspect.getattr_static(type(target), name, None), property):
             return wrap(member)
@@ -83,6 +89,18 @@ class Wrapper(metaclass=_Exposed):
     def disconnect(self, signature, slot):
         _BoundSignal(_signal(self._object, signature)).disconnect(slot)
         return True
+
+
+def _relayed_filter(wrapper):
+    def event_filter(self, watched, event):
+        try:
+            return wrapper.eventFilter(wrap(watched), wrap(event))
+        except Exception as error:  # noqa: BLE001
+            traceback.print_exc()
+            slot_errors.append(error)
+            return False
+
+    return event_filter
 
 
 class _BoundSignal:
@@ -148,8 +166,7 @@ def _answer(result):
 @cache
 def expose(kind):
     """The PythonQt face of a PySide class, or of a stand-in derived from one."""
-    parents = [base for base in kind.__bases__ if _is_qt(base)][:1]
-    return _Exposed(kind.__name__, (*map(expose, parents),) or (Wrapper,), {"_class": kind})
+    return _Exposed(kind.__name__, (Wrapper,), {"_class": kind})
 
 
 def _is_qt(kind):

@@ -126,6 +126,20 @@ def test_moving_and_removing_touch_only_the_packages(wheels, tmp_path):
     assert [path.name for path in (tmp_path / "disk").iterdir()] == ["core-facility"]
 
 
+def test_a_folder_too_deep_for_the_packages_is_refused(wheels, tmp_path, monkeypatch):
+    [core] = installer.ensure_packages(wheels=wheels)
+    longest = max(len(str(path)) for path in core.rglob("*"))
+    monkeypatch.setattr(folders, "PATH_LIMIT", longest)
+    room = len(str(core.parent))
+    with pytest.raises(InputError, match=f"at most {room} characters"):
+        installer.move_packages(f"{core.parent}2")
+    installer.move_packages(str(core.parent)[:-1] + "2")
+    monkeypatch.setattr(folders, "PATH_LIMIT", longest - 1)
+    with pytest.raises(InputError, match="too long"):
+        installer.ensure_packages("torch", wheels=wheels)
+    assert contents() == ["core"]
+
+
 def test_bad_arguments_are_named(wheels, tmp_path):
     with pytest.raises(InputError, match="'gpu'"):
         installer.ensure_packages("torch", build="gpu")

@@ -52,6 +52,18 @@ def test_intel_macos_gets_the_numpy_that_its_torch_was_built_for():
 
 
 @pytest.mark.parametrize(
+    ("built_for", "system"),
+    [("win-amd64", "windows"), ("linux-x86_64", "linux"), ("macosx-14.0-x86_64", "macos")],
+)
+def test_an_arm_computer_gets_the_wheels_that_its_python_was_built_for(
+    monkeypatch, built_for, system
+):
+    monkeypatch.setattr("platform.machine", lambda: "ARM64")
+    monkeypatch.setattr("sysconfig.get_platform", lambda: built_for)
+    assert lock.this_system() == system
+
+
+@pytest.mark.parametrize(
     ("answer", "usable"),
     [("580.65.06, 8.6", True), ("550.54, 8.6", False), ("580.65, 6.1", False), ("error", False)],
 )

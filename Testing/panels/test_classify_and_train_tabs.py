@@ -34,13 +34,14 @@ def test_a_real_foot_goes_from_dicom_to_the_published_cut_offs(panel, logic, dat
     panel.classify.model.value = "foot-thresholds"
     classify = show(panel, panel.classify)
     press(classify.job)
-    shown = {
-        cells[0].removesuffix(" right"): cells[1:4]
-        for cells in listed(classify.summary.listing.widget)
-    }
+    shown = {group.label: group for group in classify.summary.chart.groups}
     mean = next(r["mean"] for r in rows if (r["region"], r["part"]) == ("calcaneus", "trabecular"))
-    assert shown["calcaneus"] == [f"{mean:.1f}", "not below", "143.2"]
-    assert shown["talus"][1] == "–"  # the scan ends within it
+    (bar,) = shown["Calcaneus"].bars
+    assert (bar.side, bar.value, bar.positive) == ("right", mean, False)
+    assert shown["Calcaneus"].cutoff_text == "cut-off 143 HU"
+    assert shown["Talus"].bars[0].text == "not judged"  # the scan ends within it
+    assert "the scan's edge cuts the bone (right talus)." in classify.summary.notes.text
+    assert classify.summary.headline.text.startswith("Right: ")
     assert read_table(classify.result) == read_table(
         logic.classify(measure.table, model="foot-thresholds")
     )
@@ -54,7 +55,7 @@ def test_one_press_goes_from_a_bare_foot_scan_to_the_screening_result(panel, sce
     panel.classify.model.value = "foot-thresholds"
     tab = show(panel, panel.classify)
     press(tab.job)
-    assert listed(tab.summary.listing.widget)[0][:3:2] == ["calcaneus right", "below"]
+    assert tab.summary.chart.groups[0].bars[0].positive
     assert tab.inputs.regions.currentNode().GetName() == "simulated_foot bones"
     assert slicer.util.getNode("simulated_foot parts")
     assert set(read_table(tab.result.GetNodeReference(FEATURES)).columns["segmenter"]) != {None}
@@ -108,8 +109,12 @@ def test_a_model_is_trained_and_then_asks_for_its_clinical_values(
     press(classify.job)
     typed = logic.classify(model=tmp_path / "model.bqmodel", values={"age": 104.5, "sex": "female"})
     assert read_table(classify.result) == read_table(typed)
-    assert classify.summary.headline.text.startswith("Fracture: yes (probability")
-    assert listed(classify.summary.listing.widget)[0][::3] == ["age", "outside"]
+    assert classify.summary.headline.text.startswith("Fracture: yes. Probability")
+    assert f"threshold of {model['threshold']:.2f}" in classify.summary.headline.text
+    assert listed(classify.summary.listing.widget)[0][:2] == ["Age", "104.5"]
+    assert "Outside the training range: age" in classify.summary.notes.text
+    classify.clinical_values.editors["age"].setText("60")
+    assert not classify.results.visible
 
     classify.table.selector.setCurrentNode(people)
     press(classify.job)

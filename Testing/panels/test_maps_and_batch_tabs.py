@@ -49,7 +49,7 @@ def test_a_large_map_waits_for_a_second_press(panel, monkeypatch):
     monkeypatch.setattr(maps, "_ASK_ABOVE_MB", 0)
     assert "large map" in press(panel.maps.job)
     assert len(slicer.util.getNodesByClass("vtkMRMLScalarVolumeNode")) == 1
-    assert press(panel.maps.job).startswith("Made 'scan glcm_contrast'")
+    assert press(panel.maps.job).startswith("The views show: GLCM contrast.")
 
 
 def test_a_batch_is_listed_run_corrected_and_run_again(panel, dialogs, tmp_path):
@@ -65,28 +65,32 @@ def test_a_batch_is_listed_run_corrected_and_run_again(panel, dialogs, tmp_path)
     tab.source.currentPath, tab.output.currentPath = str(scans), str(tmp_path / "out")
     tab.settings.editors["workers"].value = "1"
     press(tab.job)
-    assert listed(tab.listing.widget)[0] == ["a", "a.nrrd", "a.seg.nrrd"]
+    assert listed(tab.plan.widget)[0] == ["a\na.nrrd + a.seg.nrrd"]
     assert tab.job.button.text == "Run 3 cases" and not (tmp_path / "out").exists()
     assert press(tab.job).startswith("2 measured (0 of them earlier), 1 failed")
-    assert [row[:2] for row in listed(tab.listing.widget)] == [
-        ["c", "failed"],
-        ["a", "measured"],
-        ["b", "measured"],
-    ]
+    queue = tab.queue
+    failed, *others = listed(queue.listing.widget)
+    assert failed[0].startswith("c\nc.nrrd is damaged") and failed[1] == "Failed"
+    assert others == [["a", "Measured"], ["b", "Measured"]]
 
-    tab.listing.widget.cellClicked(2, 0)
-    finish(tab.case_job)
+    queue.listing.widget.cellClicked(1, 0)
+    finish(queue.job)
+    press(queue.job, queue.accept)
+    assert listed(queue.listing.widget)[1] == ["a", "Accepted"]
+    assert not slicer.util.getNodes("a")  # reviewed cases do not pile up in the memory
     scan, bones = slicer.util.getNode("b"), slicer.util.getNode("b regions")
     wider = building.box(SHAPE, (2, 10), (0, 20), (5, 15)).astype(np.uint8)
     id = bones.GetSegmentation().GetNthSegmentID(0)
     slicer.util.updateSegmentBinaryLabelmapFromArray(wider, bones, id, scan)
-    press(tab.case_job)
+    assert "Save the correction first" in press(queue.job, queue.accept, may_fail=True)
+    press(queue.job, queue.save)
+    assert listed(queue.listing.widget)[2][1] == "Waiting" and not queue.accept.enabled
     assert press(tab.job).startswith("2 measured (1 of them earlier)")
     assert read_table(tmp_path / "out" / "features.csv")["mean"].tolist() == [100, 150]
 
-    press(tab.case_job, tab.report)
+    press(queue.job, queue.report)
     assert dialogs == [str(tmp_path / "out" / "report.html")]
-    tab.train.click()
+    press(queue.job, queue.train)
     assert panel.train.table.table == str(tmp_path / "out" / "features.csv")
 
 

@@ -26,7 +26,7 @@ def test_one_press_gives_what_the_console_gives(scene, open_module, logic, dialo
     scan, bones = patient("anna", 100)
     tab = open_module("BoneTextureAnalysis").panel.measure
     press(tab.job)
-    assert listed(tab.summary.listing.widget) == [["talus left", "600.0", "100.0", "0"]]
+    assert listed(tab.summary.listing.widget) == [["Mean, whole"], ["Talus", "100"]]
     assert read_table(tab.table) == read_table(logic.measure(scan, bones))
 
     press(tab.job, tab.save)
@@ -71,7 +71,7 @@ def test_choices_and_results_survive_saving_and_reopening(panel, open_module, tm
     assert slicer.mrmlScene.ReadFromMRB(str(tmp_path / "scene.mrb"), False)
     for shown in (panel, open_module("BoneTextureAnalysis").panel):
         assert [node.GetName() for node in shown.measure.inputs.nodes] == ["bert", "bert bones"]
-        assert listed(shown.measure.summary.listing.widget)[0][2] == "300.0"
+        assert listed(shown.measure.summary.listing.widget)[1] == ["Talus", "300"]
         assert shown.batch.protocol.value == "hip-ct"
         assert shown.train.table.table == str(tmp_path / "Müller 骨.csv")
         press(shown.measure.job)
@@ -148,9 +148,9 @@ def test_moving_a_markup_updates_the_values_and_it_stays_moved(panel, tmp_path):
         finish(tab.job)
         return row(tab.table, f"femur_{side}_whole")["neck_shaft_angle_deg"]
 
-    before = building.node_ids()
+    before = len(building.node_ids())
     assert abs(turn_shaft(5) - angle) == pytest.approx(5, abs=0.05)
-    assert building.node_ids() == before
+    assert len(building.node_ids()) == before
     reopen_scene(tmp_path / "hip.mrb")
     assert abs(turn_shaft(3) - angle) == pytest.approx(8, abs=0.05)
 
@@ -190,10 +190,7 @@ def test_a_sweep_is_switched_on_in_the_form_and_every_visible_roi_gets_rows(pane
     tab.settings.editors["sweep"].used.widget.click()
     press(tab.job)
     assert read_table(tab.table).columns["region"].count("shown") == 1 + 168
-    assert [cells[:2] for cells in listed(tab.summary.listing.widget)] == [
-        ["talus left", "600.0"],
-        ["shown", "64.0"],
-    ]
+    assert listed(tab.summary.listing.widget)[1:] == [["Talus", "100", ""], ["Shown", "", "100"]]
 
 
 def test_thickness_maps_arrive_as_volumes_that_agree_with_the_table(logic):

@@ -50,3 +50,30 @@ def test_a_training_resumes_on_the_card_and_its_model_runs_without_one(tmp_path,
     name = "bone_1_trabecular"
     assert overlap(found[0].mask(name), found[1].mask(name))["dice"] > 0.995
     assert overlap(found[0].mask(name), truth.mask(name))["dice"] > 0.7
+
+
+@pytest.fixture
+def tiny_card():
+    """Room for the trial convolution, and for no network."""
+    import torch
+
+    torch.cuda.empty_cache()
+    share = (torch.cuda.memory_reserved() + 4e6) / torch.cuda.mem_get_info()[1]
+    torch.cuda.set_per_process_memory_fraction(share)
+    before = torch.cuda.memory_stats()["num_ooms"]
+    yield
+    torch.cuda.set_per_process_memory_fraction(1.0)
+    assert torch.cuda.memory_stats()["num_ooms"] > before
+
+
+@pytest.mark.parametrize(("model", "kind"), [("cortex", hrpqct), ("foot", foot)])
+def test_segmenting_goes_on_when_the_cards_memory_runs_out(tiny_card, model, kind):
+    image, _ = kind.sample(seed=2)
+    assert worst_dice(*(segment(image, model=model, device=d) for d in ("auto", "cpu"))) == 1
+
+
+def test_training_goes_on_when_the_cards_memory_runs_out(tiny_card, tmp_path):
+    scans = [(*hrpqct.sample(seed), str(seed)) for seed in range(2)]
+    settings = SegmenterTraining(epochs=2, steps_per_epoch=2, holdout=0, start_from="cortex")
+    trained = train_segmenter(scans, tmp_path / "own.safetensors", settings=settings)
+    assert trained.history["epoch"].tolist() == [1, 2]

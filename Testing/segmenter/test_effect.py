@@ -71,6 +71,14 @@ def test_one_undo_takes_the_whole_result_back_with_its_provenance(scan):
     assert run(read_segments(node, grid)).segmenter == ""
 
 
+def test_each_new_bone_gets_a_name_of_its_own(scan):
+    editor, node = open_editor(scan, [("bone_2", building.box(SHAPE, (10, 12)))])
+    for mask in (LEFT, RIGHT):
+        bone = Regions.from_labels(mask.view(np.uint8), run(read_volume(scan)).grid, {1: "bone_1"})
+        set_segments(editor.effect.scriptedEffect, bone, [None], add=True)
+    assert list(masks(node, scan)) == ["bone_2", "bone_1", "bone_3"]
+
+
 def test_the_editors_masking_applies(scan):
     slicer.util.arrayFromVolume(scan)[:5] = 500
     editor, node = open_editor(scan)

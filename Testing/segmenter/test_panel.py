@@ -9,7 +9,7 @@ from bonequant_slicer.samples import load_sample
 from bonequant_slicer.tables import read_table
 from BoneSegmenterUNetLib.cases import scene_cases
 from host import building
-from host.driving import finish, press, wait_until
+from host.driving import finish, listed, press, wait_until
 from host.segments import dice, masks, newest
 from host.standins import dialogs
 
@@ -81,13 +81,14 @@ def test_two_scans_of_one_dicom_patient_share_a_code_that_hides_the_name(panel, 
 def test_the_button_gives_the_engines_segments_and_notes(panel, logic):
     volume, _truth = load_sample("hrpqct")
     panel.model.value = "cortex"
-    message = press(panel.job)
+    press(panel.job)
     expected = bonequant.segment(simulate("hrpqct")[0], model="cortex")
     found = masks(newest(), volume)
     assert list(found) == expected.names
     assert all(np.array_equal(mask, expected.mask(name)) for name, mask in found.items())
     assert logic.notes(newest()) == list(expected.notes)
-    assert all(text in message for text in (*expected.names, *expected.notes))
+    assert all(note in panel.bones.notes.text for note in expected.notes)
+    assert listed(panel.bones.listing.widget)[0] == ["Bone 1, cortical", ""]
 
 
 @pytest.mark.torch
@@ -131,7 +132,7 @@ def test_training_draws_its_curve_resumes_and_hands_the_model_to_the_panel(panel
     assert [epoch.epoch for epoch in training.curve.epochs] == list(range(1, 9))
     [row] = read_table(slicer.util.getNode("blocks_scores")).rows()
     assert row["dice"] > 0.9
-    assert f"block: mean Dice {row['dice']:.3f}" in message
+    assert f"Block: mean Dice {row['dice']:.3f}" in message
 
     panel.scan.setCurrentNode(volume)
     press(panel.job)

@@ -6,16 +6,18 @@ from typing import Any
 import slicer
 from slicer.i18n import tr as _
 
-from bonequant.regions import Regions
 from bonequant.settings.batch import BatchSettings
 from bonequant.settings.errors import InputError
+from bonequant_slicer.segment_pictures import add_segment_picture, show_segments
 from bonequant_slicer.segments import add_segmentation, read_segments
 from bonequant_slicer.staging import staged_image, staged_regions
+from bonequant_slicer.surfaces import make_surfaces
 from bonequant_slicer.tasks import Task
+from bonequant_slicer.views import SCAN
 from bonequant_slicer.volumes import add_volume, read_volume, require
 from bonequant_slicer.watching import watching
 from bonequant_slicer.worker import call
-from BoneTextureLib.actions.derived import SCAN, link
+from BoneTextureLib.actions.derived import link
 from BoneTextureLib.actions.tables import table_argument
 
 FOLDER, CASE = "BoneQuant.BatchFolder", "BoneQuant.BatchCase"
@@ -54,16 +56,30 @@ def open_case(folder: str | Path, case: str) -> Task[tuple[Any, Any]]:
     for node in slicer.util.getNodesByClass("vtkMRMLSegmentationNode"):
         known = node.GetAttribute(FOLDER), node.GetAttribute(CASE)
         if known == (str(folder), case) and node.GetNodeReference(SCAN):
-            return _show_alone(node)
-    image, regions = yield from call("api.batches.open_case", folder, case)
+            show_segments(node, node.GetNodeReference(SCAN))
+            return node.GetNodeReference(SCAN), node
+    image, regions, shapes = yield from call("worker.jobs.open_case_with_shapes", folder, case)
     image = yield from staged_image(image)
-    regions = yield from staged_regions(regions or Regions((), ()))
+    regions = yield from staged_regions(regions)
+    surfaces = yield from make_surfaces(shapes)
     scan = add_volume(image, case)
     node = add_segmentation(regions, f"{case} regions", scan)
     node.SetAttribute(FOLDER, str(folder))
     node.SetAttribute(CASE, case)
     link(node, scan, None)
-    return _show_alone(node)
+    add_segment_picture(node, scan, shapes, surfaces)
+    show_segments(node, scan)
+    return scan, node
+
+
+def review_case(folder: str | Path, case: str, decision: str) -> Task[list[str]]:
+    """Keep that a case is "accepted" or "rejected". Rejecting takes it out of the tables."""
+    return call("api.batches.review_case", Path(folder), case, decision)
+
+
+def batch_features(folder: str | Path) -> Task[str]:
+    """The path of a batch's newest feature table."""
+    return call("batch.reviewing.features_file", Path(folder))
 
 
 def save_correction(segmentation: Any) -> Task[None]:
@@ -80,12 +96,3 @@ def save_correction(segmentation: Any) -> Task[None]:
         yield from call("api.batches.save_correction", Path(folder), case, regions)
 
     yield from watching(saving(), segmentation)
-
-
-def _show_alone(shown: Any) -> tuple[Any, Any]:
-    for node in slicer.util.getNodesByClass("vtkMRMLSegmentationNode"):
-        if node.GetAttribute(CASE):
-            node.SetDisplayVisibility(node is shown)
-    scan = shown.GetNodeReference(SCAN)
-    slicer.util.setSliceViewerLayers(background=scan, foreground=None, fit=True)
-    return scan, shown

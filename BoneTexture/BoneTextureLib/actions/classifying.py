@@ -8,15 +8,18 @@ from typing import Any
 from bonequant.settings.case import Case
 from bonequant.settings.training import CohortSettings
 from bonequant.settings.units import Units
+from bonequant_slicer.freshness import made_from
 from bonequant_slicer.tables import add_table
 from bonequant_slicer.tasks import Task
 from bonequant_slicer.watching import watching
 from bonequant_slicer.worker import call
+from BoneTextureLib.actions.derived import REGIONS
 from BoneTextureLib.actions.measuring import analyse
 from BoneTextureLib.actions.request import Request
+from BoneTextureLib.actions.showing import show_prediction
 from BoneTextureLib.actions.tables import table_argument
 
-SUMMARY, APPLIED = "BoneQuant.Summary", "BoneQuant.Applied"
+CAVEATS, APPLIED = "BoneQuant.Caveats", "BoneQuant.Applied"
 FEATURES, DRIVERS = "BoneQuantFeatures", "BoneQuantDrivers"
 
 
@@ -39,7 +42,9 @@ def classify(
     """
     asked = _predict(model, table_argument(table), table_argument(clinical), values, settings)
     found = yield from watching(asked, table, clinical)
-    return _land(found, model, values)
+    node = _land(found, model, values)
+    made_from(node, table, clinical)
+    return node
 
 
 def classify_scan(
@@ -51,23 +56,27 @@ def classify_scan(
     units: Units | str | None = None,
     case: Case | None = None,
     settings: CohortSettings | None = None,
+    show: bool = False,
 ) -> Task[Any]:
     """Measure a scan by a model's own protocol, and give a table node of predictions.
 
     Without `regions`, the protocol's U-Net segments the scan. The features and the measured
-    parts are added to the scene too, for checking.
+    parts are added to the scene too, for checking. `show` puts them into the views.
     """
     protocol = yield from call("api.modelling.protocol_of", model)
     request = Request(scan, regions, protocol, units, case or Case(), (), True)
 
     def both() -> Task[Any]:
-        measured = yield from analyse(request)
+        measured = yield from analyse(request, show)
         return measured, (yield from _predict(model, measured.table, None, values, settings))
 
     measured, found = yield from request.watched(both())
-    features = measured.land()
+    features = measured.land(picture="classified")
     node = _land(found, model, values)
     node.SetNodeReferenceID(FEATURES, features.GetID())
+    made_from(node, features, scan, features.GetNodeReference(REGIONS))
+    if show:
+        show_prediction(node, features)
     return node
 
 
@@ -91,7 +100,7 @@ def _predict(
 def _land(found: dict[str, Any], model: str | Path, values: Mapping[str, Any] | None) -> Any:
     name = Path(model).stem
     node = add_table(found["table"], f"{name} predictions")
-    node.SetAttribute(SUMMARY, json.dumps(found["summary"]))
+    node.SetAttribute(CAVEATS, json.dumps(found["caveats"]))
     applied = {"model": str(model), "values": dict(values) if values else None}
     node.SetAttribute(APPLIED, json.dumps(applied, default=str))
     if found["drivers"]:

@@ -1,4 +1,4 @@
-"""Showing a map over its scan, with a colour scale and a legend."""
+"""A map as a volume node, with a colour scale and a legend."""
 
 from typing import Any
 
@@ -6,12 +6,9 @@ import numpy as np
 import slicer
 
 from bonequant.image import Image
+from bonequant_slicer.legends import COLOUR_TABLES, MAP, add_legend, follow_slice_views
 from bonequant_slicer.volumes import add_volume
 
-_COLOURS = {
-    "viridis": "vtkMRMLColorTableNodeFileViridis.txt",
-    "diverging": "vtkMRMLColorTableNodeFileDivergingBlueRed.txt",
-}
 _LARGEST = float(np.finfo(np.float32).max)
 
 
@@ -23,7 +20,7 @@ def add_map(image: Image, name: str, node: Any = None) -> Any:
         node.CreateDefaultDisplayNodes()  # while it is empty, which spares a histogram
     header, display = image.header, node.GetDisplayNode()
     with slicer.util.NodeModify(display):
-        display.SetAndObserveColorNodeID(_COLOURS[header.get("colours", "viridis")])
+        display.SetAndObserveColorNodeID(COLOUR_TABLES[header.get("colours", "viridis")])
         display.AutoWindowLevelOff()
         display.SetWindowLevelMinMax(float(header["low"]), float(header["high"]))
         # Outside the region a map is NaN, which alone fails this threshold and so is clear.
@@ -31,11 +28,8 @@ def add_map(image: Image, name: str, node: Any = None) -> Any:
         display.ApplyThresholdOn()
         display.InterpolateOff()
     add_volume(image, node=node)
-    legend = slicer.modules.colors.logic().AddDefaultColorLegendDisplayNode(node)
-    legend.SetTitleText(header.get("title", image.name))
-    legend.SetLabelFormat("%.3g")
+    title = header.get("title", image.name)
+    node.SetAttribute(MAP, title)
+    add_legend(node, title)
+    follow_slice_views()
     return node
-
-
-def show_over(scan: Any, node: Any) -> None:
-    slicer.util.setSliceViewerLayers(background=scan, foreground=node, foregroundOpacity=0.8)

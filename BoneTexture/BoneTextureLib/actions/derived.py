@@ -15,12 +15,14 @@ import slicer
 from bonequant.image import Image
 from bonequant.regions import Regions
 from bonequant.settings.markups import Landmark, Markup
+from bonequant_slicer.legends import MAP
 from bonequant_slicer.markups import ROLE, read_markup, write_markup
 from bonequant_slicer.segments import add_segmentation, write_segments
+from bonequant_slicer.views import SCAN
 from bonequant_slicer.watching import stamp
 from BoneTextureLib.actions.colouring import add_map
 
-SCAN, REGIONS = "BoneQuantScan", "BoneQuantRegions"
+REGIONS = "BoneQuantRegions"
 PROTOCOL = "BoneQuant.DerivedBy"
 _AS_WRITTEN = "BoneQuant.AsWritten"
 _MOVED_MM = 0.01  # more than a saved scene's rounding
@@ -43,6 +45,15 @@ class Derived:
 
     def markups(self) -> list[Any]:
         return self.nodes("vtkMRMLMarkupsNode")
+
+    def parts(self) -> Any:
+        """The newest segmentation of parts, or None."""
+        return next(reversed(self.nodes("vtkMRMLSegmentationNode")), None)
+
+    def maps(self) -> list[Any]:
+        """The newest map of each title."""
+        volumes = self.nodes("vtkMRMLScalarVolumeNode")
+        return list({n.GetAttribute(MAP): n for n in volumes if n.GetAttribute(MAP)}.values())
 
     def moved_markups(self) -> list[Any]:
         return [n for n in self.markups() if not stays(n.GetAttribute(_AS_WRITTEN), place_of(n))]

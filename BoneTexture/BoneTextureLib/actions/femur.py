@@ -5,12 +5,11 @@ from typing import Any
 from bonequant.image import Grid
 from bonequant_slicer.markups import read_markup
 from bonequant_slicer.segments import read_segments
-from bonequant_slicer.tables import add_table
+from bonequant_slicer.tables import add_table, column_units
 from bonequant_slicer.tasks import Task
 from bonequant_slicer.watching import watching
 from bonequant_slicer.worker import call
 from BoneTextureLib.actions.derived import Derived
-from BoneTextureLib.actions.units import column_units
 
 _SURFACE_VOXELS = Grid.aligned((1, 1, 1), 0.8)
 

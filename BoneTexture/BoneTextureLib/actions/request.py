@@ -15,12 +15,14 @@ from bonequant.settings.plain import from_plain, to_plain
 from bonequant.settings.presets import check_version
 from bonequant.settings.protocol import Protocol
 from bonequant.settings.units import Units
+from bonequant_slicer.freshness import made_from
 from bonequant_slicer.markups import read_markup
 from bonequant_slicer.segments import read_segments
 from bonequant_slicer.tasks import Task
+from bonequant_slicer.views import SCAN
 from bonequant_slicer.volumes import read_volume, require
 from bonequant_slicer.watching import watching
-from BoneTextureLib.actions.derived import REGIONS, SCAN, Derived, link, place_of, stays
+from BoneTextureLib.actions.derived import REGIONS, Derived, link, place_of, stays
 
 REQUEST = "BoneQuant.Request"
 _REQUEST_VERSION = 1
@@ -80,6 +82,7 @@ class Request:
         table.SetAttribute(REQUEST, json.dumps(stored))
         table.SetAttribute(_PLACES, json.dumps(self.markup_places()))
         link(table, self.scan, self.regions)
+        made_from(table, self.scan, self.regions)
         table.RemoveNodeReferenceIDs(_MARKUPS)
         for node in self.markups:
             table.AddNodeReferenceID(_MARKUPS, node.GetID())

@@ -29,6 +29,7 @@ class Tab:
         self._jobs: list[JobWidget] = []
         self.widget = qt.QWidget()
         self.form = form_layout(self.widget)
+        self.form.setContentsMargins(0, 4, 0, 0)
 
     def keep(self, name: str, widget: Any) -> Any:
         self._choices.keep(f"{self._name}.{name}", widget)
@@ -42,8 +43,18 @@ class Tab:
         self._jobs.append(job)
         return job
 
+    def add_quiet_job(self, form: Any) -> JobWidget:
+        """A job with no button of its own."""
+        job = JobWidget()
+        form.addRow(job.widget)
+        self._jobs.append(job)
+        return job
+
     def enter(self) -> None:
         """Called when the tab comes into view."""
+
+    def follow_scene(self) -> None:
+        """Called several times a second, to notice edits in other modules."""
 
     def close(self) -> None:
         for job in self._jobs:

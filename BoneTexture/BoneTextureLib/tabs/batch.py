@@ -4,7 +4,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import slicer
 from slicer.i18n import tr as _
 
 from bonequant.settings.batch import BatchSettings
@@ -15,17 +14,16 @@ from bonequant_slicer.widgets.choices import Choices
 from bonequant_slicer.widgets.form import SettingsForm
 from bonequant_slicer.widgets.inputs import (
     PresetBox,
-    note_label,
     path_edit,
-    push_button,
     section,
-    side_by_side,
 )
-from BoneTextureLib.actions import batches, reporting
+from bonequant_slicer.widgets.listing import Listing
+from bonequant_slicer.widgets.sizing import reveal
+from BoneTextureLib.actions import batches
 from BoneTextureLib.tabs.base import Tab, TableInput
 from BoneTextureLib.tabs.classify import MODEL_FILES
 from BoneTextureLib.tabs.measure import protocol_box
-from BoneTextureLib.tabs.results import Listing, open_in_browser, results_area
+from BoneTextureLib.tabs.queue import ReviewQueue
 
 _PRESETS = ("protocol", "segmenter", "model")
 
@@ -35,40 +33,37 @@ class BatchTab(Tab):
         """`train_on` takes a feature table's path to the Train tab."""
         super().__init__("batch", choices)
         self._planned: Any = None
-        self._cases: list[dict[str, Any]] = []
-        self._folder = ""
-        self._opened: Any = None
         self._add_inputs()
         tip = _("First list the cases and how they are paired. Then run them, or resume.")
         self.job = self.add_job(self.form, "", tip, self._next_step, lambda message: message)
-        self.listing = Listing(wide=-1)
-        self.listing.on_click(self._open_case)
-        self.form.addRow(self.listing.widget)
-        self._add_results(train_on)
+        self.plan = Listing(most_rows=6)
+        self.form.addRow(self.plan.widget)
+        self.queue = ReviewQueue(self, train_on)
+        self._add_advanced(section(self.form, _("Advanced")))
 
         self.source.connect("currentPathChanged(QString)", self._forget_plan)
-        for changing in (self.manifest, self.settings, self.segmenter):
+        for changing in (self.manifest, self.settings, self.protocol, self.segmenter, self.model):
             changing.on_change(self._forget_plan)
         self._forget_plan()
 
     def enter(self) -> None:
         """List the cases of an earlier run into the chosen folder."""
         folder = self.output.currentPath
-        earlier = folder and folder != self._folder and Path(folder, "batch.json").is_file()
+        earlier = folder and folder != self.queue.folder and Path(folder, "batch.json").is_file()
         if earlier and not self.job.running and installer.is_installed("core"):
-            self.job.start(self._list_cases(folder))
+            self.job.start(self._review(folder))
 
     def _add_inputs(self) -> None:
         self.source = path_edit(_("A folder of scans or DICOM studies, with any segmentations."))
         self.output = path_edit(
             _("The folder for the results. A run into it resumes."), saving=True
         )
-        self.protocol = protocol_box(_("The model's, or every region as drawn"))
+        self.protocol = protocol_box(_("The model's, or as drawn"))
         self.segmenter = PresetBox(
             "weights",
             _("Segmenters (*.safetensors)"),
             _("The U-Net for the cases that have no segmentation."),
-            empty=_("The protocol's, if no scan is segmented"),
+            empty=_("The protocol's, if needed"),
         )
         self.model = PresetBox(
             "models", MODEL_FILES, _("A model to apply to every case."), empty=_("None")
@@ -77,7 +72,9 @@ class BatchTab(Tab):
         self.form.addRow(_("Protocol:"), self.keep("protocol", self.protocol).widget)
         self.form.addRow(_("Segmenter:"), self.keep("segmenter", self.segmenter).widget)
         self.form.addRow(_("Results:"), self.keep("output", self.output))
-        advanced = section(self.form, _("Advanced"))
+        self.output.connect("currentPathChanged(QString)", self._change_output)
+
+    def _add_advanced(self, advanced: Any) -> None:
         self.manifest = TableInput(
             self, "manifest", _("A table with the columns case and scan, in place of the folder.")
         )
@@ -85,27 +82,6 @@ class BatchTab(Tab):
         advanced.addRow(_("Model:"), self.keep("model", self.model).widget)
         skip = (*_PRESETS, "calibration")
         self.settings = self.keep("settings", SettingsForm(advanced, BatchSettings, skip))
-        self.output.connect("currentPathChanged(QString)", self._change_output)
-
-    def _add_results(self, train_on: Any) -> None:
-        self.results, form = results_area(self.form)
-        form.addRow(note_label(_("Click a case to open it. Correct it, save it, and run again.")))
-        self.edit = push_button(_("Edit segments"), _("Open the Segment Editor."), self._edit)
-        tip = _("Keep the open case's segments. They are never overwritten.")
-        self.case_job = self.add_job(
-            form, _("Save correction"), tip, self._correct, self._corrected
-        )
-        self.report = push_button(
-            _("Report"),
-            _("A contact sheet of every case, with outliers first."),
-            lambda: self.case_job.start(reporting.batch_report(self._folder), open_in_browser),
-        )
-        self.train = push_button(
-            _("Train on this"),
-            _("Take the features to the Train tab."),
-            lambda: train_on(str(Path(self._folder, "features.csv"))),
-        )
-        form.addRow(side_by_side(self.edit, self.report, self.train))
 
     def _request(self) -> tuple[Any, BatchSettings]:
         source = self.manifest.table or self.source.currentPath
@@ -129,17 +105,11 @@ class BatchTab(Tab):
     def _plan(self) -> Task[str]:
         request = self._request()
         rows = yield from batches.plan_batch(*request)
-        self._cases, self._folder = [], ""
-        self.results.setVisible(False)
-        cells = [
-            [
-                r["case"],
-                r["series"] or _file(r["scan"]),
-                r["problem"] or _file(r["regions"]) or r["pairing"],
-            ]
-            for r in rows
-        ]
-        self.listing.show([_("Case"), _("Scan or series"), _("Regions")], cells)
+        self.queue.hide()
+        self.plan.show(
+            [""], [[_planned(row)] for row in sorted(rows, key=lambda r: not r["problem"])]
+        )
+        reveal(self.plan.widget)
         if request == self._request():
             self._planned = rows
             self.job.button.setText(_("Run {count} cases").format(count=len(rows)))
@@ -151,43 +121,21 @@ class BatchTab(Tab):
         if not folder:
             raise InputError(_("Choose a folder for the results."))
         result = yield from batches.run_batch(source, folder, settings)
-        yield from self._list_cases(folder)
-        counts = _("{measured} measured ({reused} of them earlier), {failed} failed. See {path}.")
-        return " ".join([counts.format(path=result.features, **vars(result)), *result.notes])
+        yield from self._review(folder)
+        counts = _("{measured} measured ({reused} of them earlier), {failed} failed.")
+        return " ".join([counts.format(**vars(result)), *result.notes])
 
-    def _list_cases(self, folder: str) -> Task[None]:
-        self._cases, self._folder = (yield from batches.batch_cases(folder)), folder
-        self._cases.sort(key=lambda row: row["status"] != "failed")
-        cells = [
-            [r["case"], r["status"], r["reason"] or (_("corrected") if r["corrected"] else "")]
-            for r in self._cases
-        ]
-        self.listing.show([_("Case"), _("Status"), _("Note")], cells)
-        self.results.setVisible(True)
+    def _review(self, folder: str) -> Task[None]:
+        yield from self.queue.show(folder)
+        self.plan.show([""], [])
+        reveal(self.queue.widget)
 
-    def _open_case(self, row: int) -> None:
-        def opened(nodes: tuple[Any, Any]) -> str:
-            self._opened = nodes[1]
-            return _("Opened {case}.").format(case=case["case"]) + " " + (case["reason"] or "")
 
-        if self._cases:
-            case, self._opened = self._cases[row], None
-            self.case_job.start(batches.open_case(self._folder, case["case"]), opened)
-
-    def _edit(self) -> None:
-        if self._opened is None or self._opened.GetScene() is None:
-            self.case_job.say(_("Click a case first."), error=True)
-            return
-        slicer.util.selectModule("SegmentEditor")
-        editor = slicer.util.getModuleWidget("SegmentEditor").editor
-        editor.setSegmentationNode(self._opened)
-        editor.setSourceVolumeNode(self._opened.GetNodeReference(batches.SCAN))
-
-    def _correct(self) -> Task[None]:
-        return batches.save_correction(self._opened)
-
-    def _corrected(self, nothing: None) -> str:
-        return _("Saved. Run the batch again to measure the correction.")
+def _planned(row: dict[str, Any]) -> str:
+    """A case, and under it its problem or what will be measured."""
+    scan = _("series {series}").format(**row) if row["series"] else _file(row["scan"])
+    pairing = f"{scan} + {_file(row['regions']) or row['pairing']}"
+    return f"{row['case']}\n{row['problem'] or pairing}"
 
 
 def _file(path: str | None) -> str:

@@ -1,73 +1,106 @@
-"""A feature table at a glance: a few values of each part, and the notes."""
+"""A feature table at a glance: its headline values by side, and the notes on them."""
 
-from collections import defaultdict
 from typing import Any
 
 from slicer.i18n import tr as _
 
 from bonequant.names import Name
-from bonequant.settings.columns import FLAGS, IDENTITY, PROVENANCE
+from bonequant_slicer.legends import MAP
 from bonequant_slicer.tables import read_table
-from bonequant_slicer.widgets.inputs import choice_box, note_label
-from BoneTextureLib.tabs.results import Listing
+from bonequant_slicer.widgets.inputs import bullets, choice_box, note_label, show_text
+from bonequant_slicer.widgets.listing import Cell, Listing, number_cells
+from BoneTextureLib.actions import showing
+from BoneTextureLib.actions.headlines import Headlines, Line, side_words
 
-_ALWAYS = ("volume_mm3", "mean")
-_LEADING = ("neck_shaft_angle_deg", "ct_th_mm", "thickness_mm", "glcm_contrast")
-_MOST_NAMES = 3
-_MOST_NOTES = 8
+_MOST_NOTES = 4
 
 
 class FeatureSummary:
     def __init__(self, form: Any) -> None:
         self.listing = Listing()
-        self.feature = choice_box([], _("The feature to list beside the volume and the mean."))
+        self.feature = choice_box([], _("The value to list, and to colour the bones by."))
+        self.map = choice_box([], _("A map to show over the scan."))
         self.notes = note_label()
-        self._rows: list[dict[str, Any]] = []
-        self._units: dict[str, str] = {}
         form.addRow(self.listing.widget)
-        form.addRow(_("Last column:"), self.feature)
         form.addRow(self.notes)
-        self.feature.connect("currentIndexChanged(int)", self._list)
+        form.addRow(_("Colour by:"), self.feature)
+        form.addRow(_("Map:"), self.map)
+        self._map_label = form.labelForField(self.map)
+        self._table: Any = None
+        self._maps: list[Any] = []
+        self._lines: list[Line | None] = []  # for each row of the listing; a heading has none
+        self.feature.connect("activated(int)", self._change_feature)
+        self.map.connect("activated(int)", self._change_map)
+        self.listing.on_click(self._go_to)
 
-    def show(self, node: Any) -> None:
-        table = read_table(node)
-        self._rows = [r for r in table.rows() if r.get("slice") is None and not r.get("setting")]
-        bones = list(dict.fromkeys((row["region"], row["side"]) for row in self._rows))
-        self._rows.sort(key=lambda row: bones.index((row["region"], row["side"])))
-        self._units = {column: node.GetColumnUnitLabel(column) for column in table.columns}
-        features = [c for c in table.columns if c not in (*IDENTITY, *FLAGS, *PROVENANCE, *_ALWAYS)]
-        listed = [self.feature.itemText(n) for n in range(self.feature.count)]
-        if features != listed:
-            self.feature.blockSignals(True)
-            self.feature.clear()
-            self.feature.addItems(features)
-            self.feature.setCurrentText(next((c for c in _LEADING if c in features), "std"))
-            self.feature.blockSignals(False)
+    @property
+    def column(self) -> str:
+        return str(self.feature.currentData)
+
+    def show(self, table: Any, maps: list[Any]) -> None:
+        """The choice of a value outlasts an update of the same table."""
+        self._headlines = headlines = Headlines(read_table(table))
+        kept = self.column if table is self._table else headlines.leading
+        self._table, self._maps = table, maps
+        self.feature.clear()
+        for column in headlines.features:
+            self.feature.addItem(headlines.describe(column).label, column)
+        self.feature.setCurrentIndex(max(self.feature.findData(kept), 0))
+        self.map.clear()
+        self.map.addItems([_("None"), *(node.GetAttribute(MAP) for node in maps)])
+        for widget in (self.map, self._map_label):
+            widget.setVisible(bool(maps))
         self._list()
-        self.notes.setText(grouped_notes(self._rows))
 
     def _list(self) -> None:
-        columns = (*_ALWAYS, self.feature.currentText)
-        names = (_("Volume"), _("Mean"), self.feature.currentText)
-        titles = [f"{n}\n{self._units.get(c, '')}" for n, c in zip(names, columns, strict=True)]
-        cells = [[_name(row), *map(row.get, columns)] for row in self._rows]
-        self.listing.show([_("Region") + "\n", *titles], cells)
+        headlines = self._headlines
+        rows: list[list[Cell]] = []
+        self._lines = []
+        for heading, lines in headlines.sections(self.column).items():
+            rows += [[Cell(heading, bold=True)], *self._cells(lines)]
+            self._lines += [None, *lines]
+        self.listing.show(["", *map(side_words, headlines.sides)], rows)
+        notes = headlines.notes(filter(None, self._lines))
+        if len(notes) > _MOST_NOTES:
+            notes[_MOST_NOTES - 1 :] = [_("Point at a value for its other notes.")]
+        if headlines.unlisted:
+            unnamed = _("Bones without a name are in the full table: {count}.")
+            notes.append(unnamed.format(count=headlines.unlisted))
+        show_text(self.notes, bullets(notes))
 
+    def _cells(self, lines: list[Line]) -> list[list[Cell]]:
+        headlines = self._headlines
+        texts = {}
+        for column in {line.column for line in lines}:
+            names = [n for line in lines if line.column == column for n in line.parts.values()]
+            values = [headlines.rows[name][column] for name in names]
+            cells = number_cells(values, headlines.describe(column).decimals)
+            texts |= {(column, name): cell.text for name, cell in zip(names, cells, strict=True)}
 
-def grouped_notes(rows: list[dict[str, Any]]) -> str:
-    """Each remark once, with the parts that it is about."""
-    parts = defaultdict(list)
-    for row in rows:
-        for remark in filter(None, (row["note"] or "").split("; ")):
-            parts[remark].append(_name(row))
-    lines = []
-    for remark, names in parts.items():
-        few = ", ".join(names[:_MOST_NAMES]) + (", …" if len(names) > _MOST_NAMES else "")
-        lines.append(f"• {remark}" if len(names) == len(rows) else f"• {remark} ({few})")
-    if len(lines) > _MOST_NOTES:
-        lines[_MOST_NOTES:] = [_("The table's column 'note' has more.")]
-    return "\n".join(lines)
+        def cell(line: Line, side: str) -> Cell:
+            if side not in line.parts:
+                return Cell("")
+            row = headlines.rows[line.parts[side]]
+            text = texts[line.column, line.parts[side]]
+            unfit = row[line.column] is not None and (row["cut_by_edge"] or row["metal"])
+            return Cell(f"({text})" if unfit else text, number=True, tip=row["note"] or "")
 
+        return [[Cell(line.label), *(cell(line, s) for s in headlines.sides)] for line in lines]
 
-def _name(row: dict[str, Any]) -> str:
-    return Name(row["region"], row["side"] or "", row["part"]).text.replace("_", " ")
+    def _chosen_map(self) -> Any:
+        node = self._maps[self.map.currentIndex - 1] if self.map.currentIndex > 0 else None
+        return node if node and node.GetScene() else None
+
+    def _change_feature(self) -> None:
+        self._list()
+        self.map.setCurrentIndex(0)
+        showing.show_measurement(self._table, self.column, look=False)
+
+    def _change_map(self) -> None:
+        showing.show_sources(self._table, self._chosen_map())
+
+    def _go_to(self, row: int, column: int) -> None:
+        if line := self._lines[row]:
+            side = self._headlines.sides[max(column - 1, 0)]
+            name: Name = line.parts.get(side) or next(iter(line.parts.values()))
+            showing.go_to_part(self._table, name, self._chosen_map())

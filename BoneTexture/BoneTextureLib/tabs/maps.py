@@ -7,6 +7,7 @@ import qt
 from slicer.i18n import tr as _
 
 from bonequant.settings.maps import MAP_FEATURES, MapSettings
+from bonequant_slicer.legends import MAP
 from bonequant_slicer.spelling import parse
 from bonequant_slicer.tasks import Task
 from bonequant_slicer.widgets.choices import Choices
@@ -36,19 +37,21 @@ class MapsTab(Tab):
         self.feature.setCurrentIndex(MAP_FEATURES.index(MapSettings().features[0]))
         self.form.addRow(_("Feature:"), self.keep("feature", self.feature))
 
-        advanced = section(self.form, _("Advanced"))
-        self.inputs.add_units(advanced)
-        self.more = qt.QLineEdit()
-        self.more.setPlaceholderText("glcm_correlation, bv_tv")
-        self.more.setToolTip(_("Further features to map in the same pass, by their column names."))
-        advanced.addRow(_("More features:"), self.keep("more", self.more))
-        self.settings = self.keep("settings", SettingsForm(advanced, MapSettings, ("features",)))
-
         tip = _("Estimate the size and time, then show the map over the scan.")
         self.job = self.add_job(self.form, _("Make map"), tip, self._map, self._done)
         self.estimate = note_label()
         self.form.addRow(self.estimate)
         self._announced: Any = None
+
+        advanced = section(self.form, _("Advanced"))
+        self.inputs.add_units(advanced)
+        self.more = qt.QLineEdit()
+        tip = _(
+            "Further features to map in the same pass, by their columns: glcm_correlation, mean."
+        )
+        self.more.setToolTip(tip)
+        advanced.addRow(_("More features:"), self.keep("more", self.more))
+        self.settings = self.keep("settings", SettingsForm(advanced, MapSettings, ("features",)))
 
     def enter(self) -> None:
         self.inputs.suggest_regions()
@@ -69,5 +72,9 @@ class MapsTab(Tab):
     def _done(self, nodes: list[Any]) -> str:
         if not nodes:
             return _("This is a large map. Press the button again to make it.")
-        names = ", ".join(f"'{node.GetName()}'" for node in nodes)
-        return _("Made {names}.").format(names=names) + " " + (nodes[0].GetDescription() or "")
+        self.estimate.setText("")
+        first, *others = (node.GetAttribute(MAP) for node in nodes)
+        lines = [_("The views show: {title}.").format(title=first), nodes[0].GetDescription()]
+        if others:
+            lines.append(_("Also made: {titles}.").format(titles=", ".join(others)))
+        return " ".join(filter(None, lines))

@@ -9,8 +9,10 @@ from slicer.i18n import tr as _
 from bonequant.settings.case import Case
 from bonequant.settings.errors import InputError
 from bonequant.settings.protocol import Protocol, load_protocol
+from bonequant_slicer.freshness import is_outdated
 from bonequant_slicer.tables import show_table
 from bonequant_slicer.tasks import Task
+from bonequant_slicer.views import SCAN
 from bonequant_slicer.widgets.choices import Choices
 from bonequant_slicer.widgets.form import SettingsForm
 from bonequant_slicer.widgets.inputs import (
@@ -18,20 +20,22 @@ from bonequant_slicer.widgets.inputs import (
     node_selector,
     note_label,
     push_button,
+    results_area,
     section,
+    show_text,
     side_by_side,
 )
-from BoneTextureLib.actions import measuring, reporting
-from BoneTextureLib.actions.derived import PROTOCOL, REGIONS, SCAN
+from bonequant_slicer.widgets.sizing import reveal
+from BoneTextureLib.actions import measuring, reporting, showing
+from BoneTextureLib.actions.derived import PROTOCOL, REGIONS
 from BoneTextureLib.actions.request import REQUEST, Request, has_markups, markups_moved
 from BoneTextureLib.actions.tables import save_table
 from BoneTextureLib.tabs.base import ScanInputs, Tab
 from BoneTextureLib.tabs.calibration import CalibrationSection
 from BoneTextureLib.tabs.features import FeatureSummary
-from BoneTextureLib.tabs.results import ask_where_to_save, open_in_browser, results_area, saved
+from BoneTextureLib.tabs.results import ask_where_to_save, open_in_browser, saved
 
 _ROI = "vtkMRMLMarkupsROINode"
-_SETTLE_MS = 300
 
 
 def protocol_box(first: str) -> PresetBox:
@@ -39,25 +43,30 @@ def protocol_box(first: str) -> PresetBox:
     return PresetBox("protocols", _("Protocols (*.toml)"), tip, empty=first)
 
 
+def _is_current(table: Any) -> bool:
+    try:
+        Request.of(table)
+    except InputError:  # something that it was measured on has been removed
+        return False
+    return not is_outdated(table)
+
+
 class MeasureTab(Tab):
     def __init__(self, choices: Choices) -> None:
         super().__init__("measure", choices)
         self.table: Any = None
-        self.inputs = ScanInputs(self, _("Find them with the protocol's U-Net"), (_ROI,))
+        self.inputs = ScanInputs(self, _("Find them automatically"), (_ROI,))
         self.protocol = self.keep("protocol", protocol_box(_("Every region as drawn")))
         self.description = note_label()
         self.form.addRow(_("Protocol:"), self.protocol.widget)
         self.form.addRow(self.description)
-        self._add_advanced(section(self.form, _("Advanced")))
         tip = _("Measure the density and texture of each region.")
         self.job = self.add_job(self.form, _("Measure"), tip, self._measure, self._done)
         self._add_results()
+        self._add_advanced(section(self.form, _("Advanced")))
 
         self._places: list[float] = []
         self._tried: list[float] = []
-        self._follower = qt.QTimer(self.widget)
-        self._follower.setInterval(_SETTLE_MS)
-        self._follower.connect("timeout()", self._follow_markups)
         self.protocol.on_change(self._show_protocol)
         self.inputs.on_scan(self._change_scan)
         self._show_protocol()
@@ -71,15 +80,25 @@ class MeasureTab(Tab):
             for node in slicer.util.getNodesByClass("vtkMRMLTableNode")
             if scan and node.GetNodeReference(SCAN) is scan and node.GetAttribute(REQUEST)
         ]
-        self._show(tables[-1] if tables else None)
+        newest = tables[-1] if tables and _is_current(tables[-1]) else None
+        if newest is not self.table:
+            self._show(newest)
 
-    def close(self) -> None:
-        self._follower.stop()
-        super().close()
+    def follow_scene(self) -> None:
+        if self.table is None or self.job.running:
+            return
+        if not _is_current(self.table):
+            removed = self.table.GetScene() is None
+            self._show(None)
+            self.job.say(
+                "" if removed else _("The scan or its segments have changed. Measure again.")
+            )
+        elif has_markups(self.table):
+            self._follow_markups()
 
     def _add_advanced(self, form: Any) -> None:
         self.inputs.add_units(form)
-        self.show_parts = qt.QCheckBox(_("Show the derived parts and thickness maps"))
+        self.show_parts = qt.QCheckBox(_("Add derived parts and maps"))
         self.show_parts.setToolTip(_("Add what was measured to the scene, to check it."))
         self.show_parts.setChecked(True)
         self.all_boxes = qt.QCheckBox(_("Also measure every visible ROI"))
@@ -102,23 +121,28 @@ class MeasureTab(Tab):
     def _add_results(self) -> None:
         self.results, form = results_area(self.form)
         self.summary = FeatureSummary(form)
-        whole = push_button(
-            _("Show table"), _("Show every column beside the scan."), lambda: show_table(self.table)
+        self.hint = note_label(
+            _("Click a box's value for its handles. Move a box or an axis, and the values follow.")
+        )
+        form.addRow(self.hint)
+        self.whole = push_button(
+            _("Full table"), _("Show every column beside the scan."), lambda: show_table(self.table)
         )
         self.save = push_button(_("Save table…"), _("Save it as CSV or Excel."), self._save)
         self.report = push_button(
             _("Report…"), _("Save a page with pictures, values and methods."), self._report
         )
-        form.addRow(side_by_side(whole, self.save, self.report))
+        form.addRow(side_by_side(self.whole, self.save, self.report))
 
     def _show_protocol(self) -> None:
         try:
             protocol = load_protocol(self.protocol.value)
         except InputError as error:
-            self.description.setText(str(error))
+            show_text(self.description, str(error))
             return
         self.settings.show(protocol)
         self.description.setText(protocol.description or _("Histogram and 3D GLCM of each region."))
+        self.description.setVisible(True)
 
     def _change_scan(self) -> None:
         """What was said of one patient must not carry over to the next."""
@@ -146,38 +170,37 @@ class MeasureTab(Tab):
             case=self.case.settings(),
             markups=list(filter(None, markups)),
             show_parts=self.show_parts.checked,
+            show=True,
         )
 
     def _done(self, table: Any) -> str:
         if self.inputs.regions.currentNode() is None:
             self.inputs.regions.setCurrentNode(table.GetNodeReference(REGIONS))
         self._show(table)
-        message = _("Measured into the table '{name}'.").format(name=table.GetName())
-        if self._follower.isActive():
-            return message + " " + _("Move a markup to update it, or delete one to have it reset.")
-        return message
+        reveal(self.results)
+        return ""
+
+    def _updated(self, table: Any) -> str:
+        self._show(table)
+        showing.show_measurement(table, self.summary.column, look=False)
+        return ""
 
     def _show(self, table: Any) -> None:
         self.table, self._places, self._tried = table, [], []
         self.results.setVisible(table is not None)
-        self._follower.stop()
+        self.description.setVisible(table is None)  # the result needs the room
         if table is not None:
-            self.summary.show(table)
-            if has_markups(table):
-                self._follower.start()
+            self.summary.show(table, Request.of(table).derived.maps())
+            self.hint.setVisible(has_markups(table))
 
     def _follow_markups(self) -> None:
         """Measure again once a moved markup has come to rest."""
-        try:
-            places = Request.of(self.table).markup_places()
-        except InputError:
-            self._follower.stop()
-            return
+        places = Request.of(self.table).markup_places()
         at_rest, self._places = places == self._places, places
-        if at_rest and places != self._tried and not self.job.running:
+        if at_rest and places != self._tried:
             self._tried = places
             if markups_moved(self.table):
-                self.job.start(measuring.update(self.table), self._done)
+                self.job.start(measuring.update(self.table, show=True), self._updated)
 
     def _save(self) -> None:
         if path := ask_where_to_save(self.widget, "features.csv", _("Tables (*.csv *.xlsx)")):

@@ -8,7 +8,7 @@ import qt
 
 from bonequant_slicer.spelling import title
 
-_WIDTH = 340
+_WIDTH = 320
 
 
 class Gallery:

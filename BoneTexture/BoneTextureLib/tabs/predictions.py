@@ -1,101 +1,179 @@
-"""Predictions at a glance: the headline, and what lies behind it."""
+"""Predictions at a glance: a statement for each side, a chart, and what lies behind them."""
 
+import json
 from typing import Any
 
 from slicer.i18n import tr as _
 
-from bonequant.worker.wire import Table
-from bonequant_slicer.widgets.inputs import choice_box, note_label
-from BoneTextureLib.tabs.results import Listing
+from bonequant.names import Name
+from bonequant.words import capitalised, input_words, name_words, outcome_words
+from bonequant_slicer.tables import read_table
+from bonequant_slicer.widgets.inputs import (
+    bullets,
+    choice_box,
+    headline_label,
+    note_label,
+    show_text,
+)
+from bonequant_slicer.widgets.listing import Cell, Listing, number_cells
+from BoneTextureLib.actions import showing
+from BoneTextureLib.actions.classifying import CAVEATS, DRIVERS, FEATURES
+from BoneTextureLib.actions.headlines import grouped_notes, sentences, side_words
+from BoneTextureLib.tabs.chart import Bar, CutoffChart, Group
 
-_MOST_ROWS = 500
-_MOST_NOTES = 8
+Row = dict[str, Any]
+
+_MOST_CASES = 500
+_MOST_NOTES = 4
+_MOST_DRIVERS = 8
 
 
 class PredictionSummary:
     def __init__(self, form: Any) -> None:
-        self.headline, self.notes = note_label(), note_label()
-        self.headline.setStyleSheet("font-weight: bold;")
-        self.outcome = choice_box([], _("The outcome whose cut-offs are listed."))
-        self.listing = Listing()
-        self._rules: list[dict[str, Any]] = []
-        for widget in (self.headline, self.outcome, self.listing.widget, self.notes):
+        self.headline, self.notes = headline_label(), note_label()
+        self.chart = CutoffChart(self._go_to)
+        self.outcome = choice_box([], _("The outcome whose cut-offs are applied."))
+        self.listing = Listing(most_rows=12)
+        for widget in (self.headline, self.chart.widget, self.listing.widget):
             form.addRow(widget)
-        self.outcome.connect("currentIndexChanged(int)", self._list_rules)
+        form.addRow(_("Cut-offs for:"), self.outcome)
+        form.addRow(self.notes)
+        self._outcome_label = form.labelForField(self.outcome)
+        self._result: Any = None
+        self.outcome.connect("activated(int)", self._change_outcome)
 
-    def show(self, table: Table, lines: list[str], drivers: Table | None) -> None:
-        """`lines` are the engine's: one for each case and outcome, and then its remarks."""
-        rows, ruled = table.rows(), "cutoff" in table.columns
-        verdicts = list({(_case(row), row["side"], row["outcome"]): row for row in rows}.values())
-        alone = len({_case(row) for row in rows}) == 1
-        self.headline.setText("\n".join(map(_verdict, verdicts)) if alone else "")
-        self.headline.setVisible(alone)
-        if ruled:
-            remarks = lines[len(verdicts) :] if alone else lines[-2:]
-        else:
-            remarks = [*dict.fromkeys(filter(None, table.columns["note"]))][:_MOST_NOTES] + lines[
-                -1:
-            ]
-        self.notes.setText("\n".join(f"• {remark}" for remark in remarks))
-
-        self._rules = rows if ruled else []
+    def show(self, result: Any) -> None:
+        self._result, table = result, read_table(result)
         self.outcome.clear()
-        self.outcome.setVisible(ruled)
-        if ruled:
-            for outcome in dict.fromkeys(table.columns["outcome"]):
-                self.outcome.addItem(_("Cut-offs for {name}").format(name=_words(outcome)), outcome)
-        elif drivers and len(rows) == 1:
-            self._list_drivers(drivers.rows())
+        for outcome in dict.fromkeys(table.columns["outcome"]):
+            self.outcome.addItem(capitalised(outcome_words(outcome)), outcome)
+        for widget in (self.outcome, self._outcome_label):
+            widget.setVisible("cutoff" in table.columns)
+        self._show_outcome()
+
+    def _show_outcome(self) -> None:
+        table = read_table(self._result)
+        rows = [row for row in table.rows() if row["outcome"] == self.outcome.currentData]
+        who = list(table.columns)[: list(table.columns).index("side")]
+        ruled = "cutoff" in table.columns
+        alone = len({tuple(row[name] for name in who) for row in rows}) == 1
+        if alone:
+            rows.sort(key=lambda row: row["side"] != "right")  # as in the views
+        verdicts = {(*(row[name] for name in who), row["side"]): row for row in rows}
+
+        show_text(self.headline, "\n".join(map(_statement, verdicts.values())) if alone else "")
+        if alone and ruled:
+            self.chart.show(_bone_groups(rows))
+            self.listing.show([""], [])
+        elif alone:
+            self.chart.show(_probability_groups(rows), top=1)
+            self._list_drivers(rows)
         else:
-            titles = [_("Case"), _("Side"), _("Probability"), _("Prediction")]
-            cells = [[_case(r), r["side"], r["probability"], r["prediction"]] for r in rows]
-            self.listing.show(titles, cells[:_MOST_ROWS])
+            self.chart.show([])
+            self._list_cases(verdicts, ruled)
+        remarks: dict[Name, list[str]] = {}
+        for row in rows:
+            name = Name(row.get("region") or "", row["side"] or "")
+            remarks.setdefault(name, []).extend(sentences(row["note"]))
+        notes = grouped_notes(remarks)
+        if len(notes) > _MOST_NOTES or (notes and not alone):
+            notes[_MOST_NOTES * alone :] = [_("The full table has each result's notes.")]
+        show_text(self.notes, bullets([*notes, *json.loads(self._result.GetAttribute(CAVEATS))]))
 
-    def _list_rules(self) -> None:
-        rows = [row for row in self._rules if row["outcome"] == self.outcome.currentData]
-        several = len({_case(row) for row in rows}) > 1
-        verdicts = {"positive": _("below"), "negative": _("not below")}
-        cells = [
-            [
-                " ".join(
-                    filter(None, (_case(r) if several else "", _words(r["region"]), r["side"]))
-                ),
-                r["value"],
-                verdicts.get(r["prediction"]),
-                r["cutoff"],
-                f"{r['auc']:.2f}, {r['status']}",
-            ]
-            for r in rows[:_MOST_ROWS]
-        ]
-        self.listing.show([_("Bone"), _("HU"), "", _("Cut-off"), _("Study's AUC")], cells)
+    def _list_cases(self, verdicts: dict[tuple[Any, ...], Row], ruled: bool) -> None:
+        shown = list(verdicts.items())[:_MOST_CASES]
+        names = [" ".join(str(word) for word in key if word) for key, _row in shown]
+        rows = [row for _key, row in shown]
+        if ruled:
+            cells = [[name, row["summary"]] for name, row in zip(names, rows, strict=True)]
+            self.listing.show([_("Case"), _("Result")], cells)
+            return
+        title = _("Probability\n(threshold {threshold:.2f})").format(**rows[0])
+        chances = number_cells([row["probability"] for row in rows], 2)
+        listed = list(zip(names, chances, (row["prediction"] for row in rows), strict=True))
+        self.listing.show([_("Case"), title, _("Prediction")], listed)
 
-    def _list_drivers(self, rows: list[dict[str, Any]]) -> None:
-        rows.sort(key=lambda row: -abs(row["effect"] or 0))
-        cells = [
-            [r["input"], _short(r["value"]), r["effect"], _("outside") if r["outside"] else ""]
-            for r in rows
-        ]
-        self.listing.show([_("Input"), _("Value"), _("Log-odds"), _("Training range")], cells)
+    def _list_drivers(self, rows: list[Row]) -> None:
+        """The inputs that moved the probability most, for each side."""
+        drivers = self._result.GetNodeReference(DRIVERS)
+        every = read_table(drivers).rows() if drivers else []
+        listed: list[list[Cell]] = []
+        for side in (row["side"] for row in rows):
+            own = [row for row in every if row["side"] == side][:_MOST_DRIVERS]
+            listed += [[Cell(side_words(side), bold=True)]] if side else []
+            for row, effect in zip(own, number_cells([r["effect"] for r in own], 2), strict=True):
+                value = f"{row['value'] or '–'} {row['unit'] or ''}".strip()
+                listed.append([Cell(input_words(row["input"])), Cell(value, number=True), effect])
+        self.listing.show([_("Input"), _("Value"), _("Log-odds")], listed)
+
+    def _change_outcome(self) -> None:
+        self._show_outcome()
+        if features := self._result.GetNodeReference(FEATURES):
+            showing.show_prediction(self._result, features, self.outcome.currentData, look=False)
+
+    def _go_to(self, group: Group, bar: Bar) -> None:
+        features = self._result.GetNodeReference(FEATURES)
+        for region in read_table(self._result).columns.get("region", ()) if features else ():
+            if name_words(Name(region)) == group.label:
+                showing.go_to_part(features, Name(region, bar.side))
+                return
 
 
-def _verdict(row: dict[str, Any]) -> str:
-    if "summary" in row:
-        verdict = row["summary"]
+def _statement(row: Row) -> str:
+    outcome = outcome_words(row["outcome"])
+    if "cutoff" in row:
+        text = _("{summary} for {outcome}.").format(summary=row["summary"], outcome=outcome)
     elif row["probability"] is None:
-        verdict = _("no prediction")
+        text = _("{outcome} cannot be predicted.").format(outcome=outcome)
     else:
-        verdict = _("{prediction} (probability of the outcome: {probability:.2f})").format(**row)
-    side = f" ({row['side']})" if row["side"] else ""
-    return f"{_words(row['outcome']).capitalize()}{side}: {verdict}"
+        chance, threshold = _told_apart(row["probability"], row["threshold"])
+        reaches = row["probability"] >= row["threshold"]
+        text = _("{outcome}: {prediction}. Probability {chance}, {where} the threshold of {limit}.")
+        text = text.format(
+            outcome=outcome,
+            prediction=row["prediction"],
+            chance=chance,
+            where=_("at or above") if reaches else _("below"),
+            limit=threshold,
+        )
+    return f"{side_words(row['side'])}: {text}" if row["side"] else capitalised(text)
 
 
-def _case(row: dict[str, Any]) -> str:
-    return str(next(iter(row.values())) or "")
+def _told_apart(value: float, cutoff: float, decimals: int = 2) -> tuple[str, str]:
+    """Two numbers with enough decimals to show which is the larger."""
+    while decimals < 6 and f"{value:.{decimals}f}" == f"{cutoff:.{decimals}f}":
+        decimals += 1
+    return f"{value:.{decimals}f}", f"{cutoff:.{decimals}f}"
 
 
-def _words(name: str) -> str:
-    return name.replace("_", " ")
+def _bone_groups(rows: list[Row]) -> list[Group]:
+    groups = []
+    for region in dict.fromkeys(row["region"] for row in rows):
+        own = [row for row in rows if row["region"] == region]
+        cutoff = own[0]["cutoff"]
+        close = any(r["prediction"] and round(r["value"]) == round(cutoff) for r in own)
+        bars = [
+            Bar(
+                r["side"] or "",
+                r["value"],
+                f"{r['value']:.{close:d}f}",
+                r["prediction"] == "positive",
+            )
+            if r["prediction"]
+            else Bar(r["side"] or "", None, _("not judged"))
+            for r in own
+        ]
+        text = _("cut-off {value} HU").format(value=f"{cutoff:.{close:d}f}")
+        groups.append(Group(name_words(Name(region)), cutoff, text, bars))
+    return groups
 
 
-def _short(value: Any) -> Any:
-    return f"{value:.4g}" if isinstance(value, float) else value
+def _probability_groups(rows: list[Row]) -> list[Group]:
+    threshold = rows[0]["threshold"]
+    bars = [
+        Bar(row["side"] or "", chance, f"{chance:.2f}", chance >= threshold)
+        for row in rows
+        if (chance := row["probability"]) is not None
+    ]
+    text = _("threshold {value:.2f}").format(value=threshold)
+    return [Group(_("Probability"), threshold, text, bars)] if bars else []

@@ -11,6 +11,7 @@ from slicer.i18n import tr as _
 from bonequant.settings.errors import Cancelled
 from bonequant.settings.stats import StatisticsSettings
 from bonequant.settings.training import WHO_OUTCOMES, CohortSettings, TrainingSettings
+from bonequant.words import capitalised, outcome_words
 from bonequant_slicer import installer
 from bonequant_slicer.tables import show_table
 from bonequant_slicer.tasks import Task
@@ -20,13 +21,15 @@ from bonequant_slicer.widgets.inputs import (
     PresetBox,
     note_label,
     push_button,
+    results_area,
     section,
     side_by_side,
 )
+from bonequant_slicer.widgets.sizing import reveal
 from BoneTextureLib.actions import reporting, training
 from BoneTextureLib.tabs.base import Tab, TableInput
 from BoneTextureLib.tabs.classify import MODEL_FILES
-from BoneTextureLib.tabs.results import ask_where_to_save, open_in_browser, results_area
+from BoneTextureLib.tabs.results import ask_where_to_save, open_in_browser, saved
 from BoneTextureLib.tabs.suggesting import Suggesting
 from BoneTextureLib.tabs.validation import ValidationSummary
 
@@ -39,15 +42,14 @@ class TrainTab(Tab):
         super().__init__("train", choices)
         self.model: Path | None = None
         self._add_inputs()
-        self.preview = self.add_job(self.form, "", "", self._preview, lambda text: text)
-        self.preview.button.setVisible(False)
-        self.features = note_label()
-        section(self.form, _("Features used and left out")).addRow(self.features)
-        self._add_advanced(section(self.form, _("Advanced")))
-        self._add_statistics(section(self.form, _("Statistics")))
+        self.preview = self.add_quiet_job(self.form)
         tip = _("Validate by person with every choice made inside the folds, and save the model.")
         self.job = self.add_job(self.form, _("Train and validate…"), tip, self._train, self._done)
         self._add_results(classify_with)
+        self.features = note_label()
+        section(self.form, _("Features used and left out")).addRow(self.features)
+        self._add_statistics(section(self.form, _("Statistics")))
+        self._add_advanced(section(self.form, _("Advanced")))
 
         self.pause = qt.QTimer(self.widget)  # so that typing does not start a job for each letter
         self.pause.setSingleShot(True)
@@ -74,8 +76,10 @@ class TrainTab(Tab):
     def _add_inputs(self) -> None:
         self.table = TableInput(self, "table", _("A batch's features.csv, or any table of people."))
         self.clinical = TableInput(self, "clinical", _("More columns, matched by case or person."))
-        rules = "".join(f"\n{name}: {rule}" for name, rule in WHO_OUTCOMES.items())
-        self.outcome = Suggesting(_("The column to predict, or a rule on T-scores:") + rules)
+        titles = {name: capitalised(outcome_words(name)) for name in WHO_OUTCOMES}
+        rules = "".join(f"\n{titles[name]}: {rule}" for name, rule in WHO_OUTCOMES.items())
+        tip = _("The column to predict, or a rule on T-scores:") + rules
+        self.outcome = Suggesting(tip, {n: title for n, title in titles.items() if "_" in n})
         self.positive = Suggesting(_("The outcome's value that counts as positive."))
         self.recipe = PresetBox(
             "recipes", _("Recipes (*.toml)"), _("The preprocessing, learners and validation.")
@@ -155,7 +159,8 @@ class TrainTab(Tab):
         self.model, description = result
         self.summary.show(description)
         self.results.setVisible(True)
-        return _("Saved {path}.").format(path=self.model)
+        reveal(self.results)
+        return saved(self.model)
 
     def _report(self) -> None:
         if self.model and (path := ask_where_to_save(self.widget, "model.html", "*.html")):

@@ -5,17 +5,16 @@ from typing import Any
 from slicer.i18n import tr as _
 
 from bonequant_slicer.spelling import for_panel, title
-from bonequant_slicer.widgets.inputs import note_label, section
+from bonequant_slicer.widgets.inputs import headline_label, note_label, section
+from bonequant_slicer.widgets.listing import Listing
 from BoneTextureLib.tabs.pictures import Gallery
-from BoneTextureLib.tabs.results import Listing
 
 _LISTED = ("auc", "sensitivity", "specificity", "ppv", "npv", "accuracy")
 
 
 class ValidationSummary:
     def __init__(self, form: Any) -> None:
-        self.headline, self.notes, self.details = note_label(), note_label(), note_label()
-        self.headline.setStyleSheet("font-weight: bold;")
+        self.headline, self.notes, self.details = headline_label(), note_label(), note_label()
         self.listing = Listing()
         for widget in (self.headline, self.listing.widget, self.notes):
             form.addRow(widget)
@@ -24,9 +23,9 @@ class ValidationSummary:
 
     def show(self, description: dict[str, Any]) -> None:
         held_out = description["validation"]
-        cohorts = {_("Validation (95% interval)"): held_out}
+        cohorts = {_("Validation\n(95% interval)"): held_out}
         if description["external"]:
-            cohorts[_("External cohort")] = description["external"]
+            cohorts[_("External\ncohort")] = description["external"]
         headline = _("AUC {auc} in {n} people, {n_positive} of them positive")
         self.headline.setText(headline.format(auc=_text(held_out["metrics"]["auc"]), **held_out))
         rows = [

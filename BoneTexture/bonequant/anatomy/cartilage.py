@@ -15,6 +15,7 @@ from bonequant.settings.case import Case
 from bonequant.settings.errors import InputError
 from bonequant.settings.progress import Progress, silent, span
 from bonequant.settings.units import Units
+from bonequant.words import name_words
 
 BONE_UNDER = {"femoral": "femur", "tibial": "tibia", "patellar": "patella"}
 
@@ -59,8 +60,12 @@ def _maps(scan: Grid, cartilage: Part, depths: Depths) -> list[Image]:
             scan.crop(cartilage.box),
             Units.ARBITRARY,
             name=f"{cartilage.name.text}_{name}",
+            header={"title": f"{name_words(cartilage.name)}: {name} ({unit})"},
         )
-        for name, values in (("depth", depths.relative), ("thickness", depths.thickness))
+        for name, unit, values in (
+            ("depth", "fraction", depths.relative),
+            ("thickness", "mm", depths.thickness),
+        )
     ]
 
 

@@ -3,19 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
+from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import filelock
-
 from bonequant.api.files import write_table
-from bonequant.batch.cases import PlannedCase
-from bonequant.batch.folder import BatchFolder
+from bonequant.batch.cases import PlannedCase, checksum
+from bonequant.batch.folder import REJECTED, BatchFolder
 from bonequant.batch.jobs import Method
 from bonequant.batch.planning import plan_cases
-from bonequant.batch.reviewing import batch_cases, open_case, save_correction
+from bonequant.batch.reviewing import batch_cases, open_case, review_case, save_correction
 from bonequant.batch.running import NO_REGIONS, pending_jobs, run
 from bonequant.batch.tables import Ledger
 from bonequant.io.label_names import read_label_names
@@ -29,7 +28,15 @@ from bonequant.settings.segmenting import find_segmenter, read_spec
 if TYPE_CHECKING:
     import pandas as pd
 
-__all__ = ["BatchResult", "batch_cases", "open_case", "plan_batch", "run_batch", "save_correction"]
+__all__ = [
+    "BatchResult",
+    "batch_cases",
+    "open_case",
+    "plan_batch",
+    "review_case",
+    "run_batch",
+    "save_correction",
+]
 
 _DEFAULTS = BatchSettings()
 
@@ -43,7 +50,7 @@ class BatchResult:
     failures: str
     predictions: str
     key: str  # joins pseudonyms to patients; it lies outside the folder
-    measured: int  # the cases in the feature table
+    measured: int  # the cases that have values, rejected ones too
     reused: int  # those of them that an earlier run measured
     failed: int
     notes: tuple[str, ...] = ()
@@ -115,29 +122,36 @@ def run_batch(
         on_plan([_plan_row(case, settings.segmenter) for case in cases])
     method = Method(settings=settings, protocol=protocol, labels=labels, folder=folder)
     ledger = Ledger(folder, cases)
-    with _alone_in(folder):
+    with folder.locked():
         jobs = pending_jobs(ledger, method, span(progress, 0.02, 0.03))
         reused = len(ledger.columns)
         if set(ledger.failures.values()) == {NO_REGIONS} and not (jobs or reused):
             raise InputError("No scan has a segmentation. Add them, or choose a segmenter.")
         folder.start(_description(method))
-        folder.table("predictions").unlink(missing_ok=True)
         ledger.write_key()
-        run(jobs, ledger, method, span(progress, 0.03, 0.98))
-        if settings.model and ledger.columns:
+        with _predictions_kept_true(folder):
+            run(jobs, ledger, method, span(progress, 0.03, 0.98))
+        rejected = ledger.rejected
+        classifying = bool(settings.model) and len(ledger.columns) > len(rejected)
+        if classifying:
             progress(0.98, "Classifying")
-            _classify(folder, settings.model)
-    unsure = sum(map(bool, ledger.reviews.values()))
+            _classify(folder, settings.model, "")
+        if settings.model and rejected:
+            with suppress(InputError):  # they may have been rejected for that very fault
+                _classify(folder, settings.model, f"{REJECTED}/")
+    unsure = sum(bool(text) and not ledger.decisions[c] for c, text in ledger.reviews.items())
+    notes = [f"Cases to review: {unsure}. See cases.csv."] if unsure else []
+    notes += [f"Rejected cases, kept out of the tables: {len(rejected)}."] if rejected else []
     return BatchResult(
         folder=str(folder.path),
         features=str(folder.table("features")),
         failures=str(folder.table("failures")),
-        predictions=str(folder.table("predictions")) if settings.model and ledger.columns else "",
+        predictions=str(folder.table("predictions")) if classifying else "",
         key=str(folder.key) if any(case.patient for case in cases) else "",
         measured=len(ledger.columns),
         reused=reused,
         failed=len(ledger.failures),
-        notes=(f"Segmentations to review: {unsure}. See cases.csv.",) if unsure else (),
+        notes=(*notes, *folder.spare_notes()),
     )
 
 
@@ -174,24 +188,30 @@ def _description(method: Method) -> dict[str, Any]:
 
 
 @contextmanager
-def _alone_in(folder: BatchFolder) -> Iterator[None]:
-    lock = filelock.FileLock(folder.path / "progress" / "lock")
-    try:
-        lock.acquire(timeout=2)
-    except filelock.Timeout as error:
-        raise InputError(f"Another run is writing to {folder.path}. Wait, or stop it.") from error
-    except OSError as error:
-        raise InputError(f"Could not write to {folder.path}: {error.strerror}.") from error
+def _predictions_kept_true(folder: BatchFolder) -> Iterator[None]:
+    """Earlier predictions stay, but not under their own name once their features have changed."""
+
+    def features() -> str:
+        return checksum(folder.table("features")) if folder.table("features").is_file() else ""
+
+    before = features() if folder.table("predictions").is_file() else None
     try:
         yield
     finally:
-        lock.release()
+        if before is not None and before != features():
+            names = (f"predictions-outdated-{number}.csv" for number in count(1))
+            free = next(name for name in names if not (folder.path / name).exists())
+            folder.table(f"{REJECTED}/predictions").unlink(missing_ok=True)
+            with suppress(PermissionError):  # open in Excel
+                folder.table("predictions").rename(folder.path / free)
 
 
-def _classify(folder: BatchFolder, model: str) -> None:
+def _classify(folder: BatchFolder, model: str, prefix: str) -> None:
+    """Classify the features in the folder, or with a prefix those in a folder inside it."""
     from bonequant.api.modelling import predict
 
     try:
-        write_table(predict(model, folder.table("features")), folder.table("predictions"))
+        predictions = predict(model, folder.table(f"{prefix}features"))
     except InputError as error:
         raise InputError(f"The cases are measured, but could not be classified. {error}") from error
+    folder.save_table(f"{prefix}predictions", lambda to: write_table(predictions, to))

@@ -32,10 +32,11 @@ def select_bone(
     with needing_torch():
         from bonequant.segmentation.clinical.correcting import bone_at
         from bonequant.segmentation.clinical.segment import in_hounsfield
-        from bonequant.segmentation.network import choose_device
+        from bonequant.segmentation.devices import on_device
         from bonequant.segmentation.segmenter import load_segmenter
     image = in_hounsfield(read_image(scan, units=units))
-    return bone_at(image, points[0], load_segmenter("bones"), choose_device(device), progress)
+    segmenter = load_segmenter("bones")
+    return on_device(device, lambda where: bone_at(image, points[0], segmenter, where, progress))
 
 
 def split_bone(
@@ -64,14 +65,15 @@ def split_bone(
         from bonequant.segmentation.clinical.correcting import interior_at
         from bonequant.segmentation.clinical.cutting import cut
         from bonequant.segmentation.clinical.segment import in_hounsfield
-        from bonequant.segmentation.network import choose_device
+        from bonequant.segmentation.devices import on_device
         from bonequant.segmentation.segmenter import load_segmenter
     box = find_boxes(mask)[1]
     layer = regions.layers[regions.segments[regions.names.index(name)].layer]
     grid, mask = layer.grid.crop(box), mask[box]
     image = in_hounsfield(read_image(scan, units=units))
-    interior = interior_at(
-        image, grid, mask, load_segmenter("bones"), choose_device(device), span(progress, 0, 0.8)
+    segmenter, share = load_segmenter("bones"), span(progress, 0, 0.8)
+    interior = on_device(
+        device, lambda where: interior_at(image, grid, mask, segmenter, where, share)
     )
     progress(0.8, "Splitting")
     names = {1: name} | {number: f"{name}_{number}" for number in range(2, len(groups) + 1)}

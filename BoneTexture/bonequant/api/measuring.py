@@ -23,6 +23,7 @@ from bonequant.settings.progress import Progress, silent, span
 from bonequant.settings.protocol import Protocol, load_protocol
 from bonequant.settings.scanco import ScancoCalibration
 from bonequant.settings.units import Calibration, Units
+from bonequant.shapes import Shape, coarse_shape
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,7 @@ class Measurement:
     parts: Regions  # those that the protocol derived
     markups: list[Markup]
     volumes: list[Image]
+    shapes: list[Shape]  # of every part that is not empty, if asked for
 
     def save_parts(self, folder: str | Path) -> None:
         """Write the parts, markups and volumes as files that Slicer opens."""
@@ -78,9 +80,13 @@ def analyse(
     labels: str | Path | None = None,
     case: Case | None = None,
     pictures: bool = True,
+    shapes: bool = False,
     progress: Progress = silent,
 ) -> Measurement:
-    """As `measure`, with the markups and, if `pictures`, the derived parts and volumes."""
+    """As `measure`, with the markups and, if `pictures`, the derived parts and volumes.
+
+    `shapes` adds a coarse copy of each part, for a view in 3D.
+    """
     settings, case = load_protocol(protocol), case or Case()
     image = require_units(read_image(scan, units=units, calibration=calibration), settings.units)
     given = Regions((), ()) if regions is None else read_regions(regions, labels=labels)
@@ -96,12 +102,17 @@ def analyse(
     )
     derived = [part for part in anatomy.parts if pictures and part.derived and part.labels.size]
     volumes = [_with_colour_range(volume) for volume in anatomy.volumes]
-    return Measurement(table, _as_regions(image, derived), anatomy.markups, volumes)
+    drawn = [
+        coarse_shape(part.name.text, mask, image.grid.crop(part.box))
+        for part in anatomy.parts
+        if shapes and (mask := part.mask).any()
+    ]
+    return Measurement(table, _as_regions(image, derived), anatomy.markups, volumes, drawn)
 
 
 def _with_colour_range(volume: Image) -> Image:
     high = float(np.fmax.reduce(volume.array, axis=None, initial=0))
-    return replace(volume, header={"low": "0", "high": repr(high or 1.0)})
+    return replace(volume, header={**volume.header, "low": "0", "high": repr(high or 1.0)})
 
 
 def _as_regions(image: Image, parts: list[Part]) -> Regions:

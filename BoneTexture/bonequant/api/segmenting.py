@@ -48,16 +48,14 @@ def segment(
     image = read_image(scan, units=units, progress=span(progress, 0, 0.03))
     progress(0.03, "Loading the network")
     with needing_torch():
-        from bonequant.segmentation.network import choose_device
+        from bonequant.segmentation.devices import on_device
         from bonequant.segmentation.segmenter import load_segmenter
-    segmenter, where, rest = load_segmenter(model), choose_device(device), span(progress, 0.05, 1)
     if kind == "clinical":
-        from bonequant.segmentation.clinical.segment import segment_clinical
-
-        return segment_clinical(image, segmenter, device=where, progress=rest)
-    from bonequant.segmentation.apply import apply_segmenter
-
-    return apply_segmenter(image, segmenter, device=where, progress=rest)
+        from bonequant.segmentation.clinical.segment import segment_clinical as run
+    else:
+        from bonequant.segmentation.apply import apply_segmenter as run
+    segmenter, rest = load_segmenter(model), span(progress, 0.05, 1)
+    return on_device(device, lambda where: run(image, segmenter, device=where, progress=rest))
 
 
 def train_segmenter(

@@ -2,16 +2,22 @@
 
 import json
 import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import filelock
+
 from bonequant.batch.cases import checksum, digest
 from bonequant.io.atomic import file_name, replacing
-from bonequant.settings.errors import InputError
+from bonequant.settings.errors import FileInUse, InputError
 from bonequant.settings.presets import check_version
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+REJECTED = "rejected"  # the folder for the rows of rejected cases
+_SPARE = " (new)"
 _DESCRIPTION = "batch.json"
 
 
@@ -24,12 +30,62 @@ class BatchFolder:
     path: Path
 
     def table(self, name: str) -> Path:
-        """features, failures, cases or predictions."""
-        return self.path / f"{name}.csv"
+        """The newest features, failures, cases or predictions."""
+        return _newest(self.path / f"{name}.csv")
+
+    def save_table(self, name: str, write: Callable[[Path], None]) -> None:
+        _save_or_spare(self.path / f"{name}.csv", write)
+
+    def save_key(self, write: Callable[[Path], None]) -> None:
+        _save_or_spare(self._key, write)
+
+    def spare_notes(self) -> list[str]:
+        spares = [*sorted(self.path.glob(f"*{_SPARE}.csv")), _spare(self._key)]
+        return [
+            f"{spare.name.replace(_SPARE, '')} is open in another program, and is out of date. "
+            f"The new table is '{spare.name}'."
+            for spare in spares
+            if spare.is_file()
+        ]
+
+    def decisions(self) -> dict[str, dict[str, str]]:
+        """By case: the user's `decision`, and the `subject` of the result that it was made on."""
+        path = self.path / "decisions.json"
+        try:
+            return dict(json.loads(path.read_bytes())) if path.is_file() else {}
+        except (ValueError, TypeError) as error:
+            raise InputError(
+                f"{path} is damaged. Restore it, or delete it to review again."
+            ) from error
+
+    def store_decisions(self, decisions: dict[str, dict[str, str]]) -> None:
+        _store(self.path / "decisions.json", decisions)
+
+    def mark_as_current(self) -> None:
+        """Keep an earlier release, which knows no decisions, from running into this folder."""
+        _store(self.path / _DESCRIPTION, self.description() | {"format_version": FORMAT_VERSION})
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        lock = filelock.FileLock(self.path / "progress" / "lock")
+        try:
+            lock.acquire(timeout=2)
+        except filelock.Timeout as error:
+            raise InputError(f"Another run is writing to {self.path}. Wait, or stop it.") from error
+        except OSError as error:
+            raise InputError(f"Could not write to {self.path}: {error.strerror}.") from error
+        try:
+            yield
+        finally:
+            lock.release()
 
     @property
     def key(self) -> Path:
         """Beside the folder, so that sharing the results shares no patient's name."""
+        return _newest(self._key)
+
+    @property
+    def _key(self) -> Path:
         return self.path.with_name(f"{self.path.name}-key.csv")
 
     def segmentation(self, case: str) -> Path:
@@ -101,6 +157,23 @@ class BatchFolder:
 
     def _checksums(self, case: str) -> dict[str, dict[str, str]]:
         return _load(self._file("progress", case, ".segmented.json"))
+
+
+def _spare(table: Path) -> Path:
+    return table.with_stem(table.stem + _SPARE)
+
+
+def _newest(table: Path) -> Path:
+    return _spare(table) if _spare(table).is_file() else table
+
+
+def _save_or_spare(table: Path, write: Callable[[Path], None]) -> None:
+    """Have `write` save a table, or a spare beside it while Excel has the table open."""
+    try:
+        write(table)
+        _spare(table).unlink(missing_ok=True)
+    except (FileInUse, PermissionError):
+        write(_spare(table))
 
 
 def _store(path: Path, *lines: Any) -> None:

@@ -7,6 +7,7 @@ from typing import Any
 import bonequant
 from bonequant.api.files import read_image, read_regions, write_regions
 from bonequant.batch.cases import PlannedCase
+from bonequant.batch.flags import review_notes
 from bonequant.batch.folder import BatchFolder
 from bonequant.image import Image
 from bonequant.io.atomic import replacing
@@ -36,6 +37,8 @@ class Job:
     method: Method
     regions: Path | None  # None if the scan is to be segmented
     made_from: dict[str, str]  # the stamps to note with that segmentation
+    origin: str  # a stamp of the regions, or of the segmenter that makes them
+    subject: str  # a stamp of the scan and its regions, which a reviewer decides on
     fingerprint: str  # of everything that its result depends on
 
 
@@ -44,7 +47,7 @@ class Outcome:
     failure: str = ""
     columns: list[str] = field(default_factory=list)
     rows: list[tuple[Any, ...]] = field(default_factory=list)
-    notes: tuple[str, ...] = ()  # what the segmenter wants reviewed
+    notes: tuple[str, ...] = ()  # what a reviewer should look at
 
 
 def run_job(job: Job) -> Outcome:
@@ -79,7 +82,8 @@ def _measure(job: Job) -> Outcome:
     table = measure(image, regions, protocol=job.method.protocol, case=about)
     if not table["voxels"].gt(0).any():
         raise InputError(f"{empty} {table['note'].iloc[0]}.")
-    return Outcome(columns=list(table.columns), rows=plain_rows(table), notes=regions.notes)
+    notes = (*regions.notes, *review_notes(table, job.method.protocol, regions))
+    return Outcome(columns=list(table.columns), rows=plain_rows(table), notes=notes)
 
 
 def _read_scan(case: PlannedCase, settings: BatchSettings) -> Image:

@@ -7,10 +7,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from bonequant.api.files import read_image, read_regions, write_regions
+from bonequant.batch.cases import stamp
+from bonequant.batch.decisions import DECISIONS, FAILED, set_aside
 from bonequant.batch.folder import BatchFolder
+from bonequant.batch.tables import CASE_COLUMNS
 from bonequant.image import Image
 from bonequant.io.formats import existing
 from bonequant.io.table_rows import read_rows, unquote
+from bonequant.io.table_writing import write_rows
 from bonequant.regions import Regions
 from bonequant.settings.batch import BatchSettings
 from bonequant.settings.errors import InputError
@@ -26,6 +30,11 @@ def batch_cases(folder: str | Path) -> pd.DataFrame:
 
     results = _open(folder)
     return pd.DataFrame([_with_segmentation(results, row) for row in _rows(results)])
+
+
+def features_file(folder: str | Path) -> str:
+    """features.csv, or the newer table beside it if it was open in Excel during a run."""
+    return str(_open(folder).table("features"))
 
 
 def open_case(folder: str | Path, case: str) -> tuple[Image, Regions | None]:
@@ -53,7 +62,39 @@ def save_correction(folder: str | Path, case: str, regions: Regions | str | Path
     _row(results, case)
     write_regions(read_regions(regions), results.segmentation(case))
     results.forget_segmentations(case)
+    if _row(results, case)["decision"] == "accepted":  # the new segments are yet to be judged
+        review_case(folder, case, "")
     return str(results.segmentation(case))
+
+
+def review_case(folder: str | Path, case: str, decision: str) -> list[str]:
+    """Keep the decision "accepted" or "rejected" on a case, or with "" take it back.
+
+    A rejected case's rows move from the features and predictions to the folder `rejected`. The
+    decision lapses when the case's scan or segments change. Gives notes on tables that are in use.
+    """
+    if decision not in DECISIONS:
+        raise InputError(f"The decision must be accepted, rejected or empty, not {decision!r}.")
+    results = _open(folder)
+    with results.locked():
+        before = _with_segmentation(results, _row(results, case))
+        if decision == "accepted" and before["status"] != "measured":
+            raise InputError(f"'{case}' has no current values to accept. Run the batch first.")
+        failed = before["status"] == "failed"
+        subject = FAILED if failed else results.heading(case).get("subject", "")
+        results.mark_as_current()
+        results.store_decisions(
+            results.decisions() | {case: {"decision": decision, "subject": subject}}
+        )
+        rows = _records(results.table("cases"))
+        rows = [row | {"decision": decision} if row["case"] == case else row for row in rows]
+        if "rejected" in (decision, before["decision"]):
+            rejected = {row["case"] for row in rows if row.get("decision") == "rejected"}
+            for name in ("features", "predictions"):
+                set_aside(results, name, [row["case"] for row in rows], rejected)
+        cells = [[row.get(name) for name in CASE_COLUMNS] for row in rows]
+        results.save_table("cases", lambda to: write_rows(to, CASE_COLUMNS, cells))
+    return results.spare_notes()
 
 
 def _open(folder: str | Path) -> BatchFolder:
@@ -70,7 +111,7 @@ def _records(path: Path) -> list[dict[str, Any]]:
 def _rows(results: BatchFolder) -> list[dict[str, Any]]:
     keyed = _records(results.key) if results.key.is_file() else []
     paths = {row["case"]: {name: row[name] for name in ("scan", "regions")} for row in keyed}
-    rows = _records(results.table("cases"))
+    rows = [row | {"decision": row.get("decision", "")} for row in _records(results.table("cases"))]
     return [row if row["scan"] else row | paths.get(row["case"], {}) for row in rows]
 
 
@@ -85,4 +126,9 @@ def _with_segmentation(results: BatchFolder, row: dict[str, Any]) -> dict[str, A
     saved, corrected = results.segmentation(row["case"]), results.is_corrected(row["case"])
     in_use = corrected or (saved.is_file() and not row["regions"])
     regions = str(saved) if in_use else row["regions"]
+    if corrected and row["status"] == "measured":
+        # A result of format 1 does not say which regions it has, but its row says if corrected.
+        unstated = stamp(saved) if row["corrected"].lower() == "true" else ""
+        if results.heading(row["case"]).get("regions", unstated) != stamp(saved):
+            row = row | {"status": "waiting", "reason": "Its correction is yet to be measured."}
     return row | {"corrected": corrected, "regions": regions, "correction": str(saved)}

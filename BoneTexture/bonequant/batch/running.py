@@ -48,9 +48,15 @@ def _job(case: PlannedCase, method: Method, shared: str, segmenter: str, *, corr
         earlier = method.folder.made_from(case.name) or {}
         made_from["segmenter"] = origin = segmenter or earlier.get("segmenter", "")
         regions = saved if earlier == made_from else None
-    fingerprint = digest(shared, made_from["scan"], origin, to_plain(case.about))
+    subject = digest(made_from["scan"], origin)
     return Job(
-        case=case, method=method, regions=regions, made_from=made_from, fingerprint=fingerprint
+        case=case,
+        method=method,
+        regions=regions,
+        made_from=made_from,
+        origin=origin,
+        subject=subject,
+        fingerprint=digest(shared, subject, to_plain(case.about)),
     )
 
 
@@ -82,7 +88,13 @@ def _keep(job: Job, outcome: Outcome, ledger: Ledger) -> None:
     if outcome.failure:
         ledger.failed(job.case, outcome.failure)
         return
-    heading = {"fingerprint": job.fingerprint, "columns": outcome.columns, "notes": outcome.notes}
+    heading = {
+        "fingerprint": job.fingerprint,
+        "subject": job.subject,
+        "regions": job.origin,
+        "columns": outcome.columns,
+        "notes": outcome.notes,
+    }
     ledger.folder.store_result(job.case.name, heading, outcome.rows)
     ledger.measured(job.case, heading)
 

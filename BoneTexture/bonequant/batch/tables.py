@@ -7,11 +7,15 @@ from pathlib import Path
 from typing import Any
 
 from bonequant.batch.cases import PlannedCase
-from bonequant.batch.folder import BatchFolder
+from bonequant.batch.decisions import FAILED, current_decision
+from bonequant.batch.folder import REJECTED, BatchFolder
 from bonequant.io.table_writing import write_rows
 from bonequant.settings.columns import FLAGS, IDENTITY, PROVENANCE
 
-CASE_COLUMNS = ("case", "status", "reason", "corrected", "review", "series", "scan", "regions")
+CASE_COLUMNS = (
+    *("case", "status", "reason", "corrected", "review"),
+    *("series", "scan", "regions", "decision"),
+)
 _KEY_COLUMNS = ("case", "person", "patient_id", "patient_name", "study_date", "scan", "regions")
 _PEOPLE = ("person", "pair", "visit")
 
@@ -25,27 +29,42 @@ class Ledger:
     corrected: set[str] = field(default_factory=set)
     failures: dict[str, str] = field(default_factory=dict)
     reviews: dict[str, str] = field(default_factory=dict)
+    decisions: dict[str, str] = field(default_factory=dict)  # those that still hold
     columns: dict[str, tuple[str, ...]] = field(default_factory=dict)  # of the measured cases
     _layouts: dict[tuple[str, ...], tuple[str, ...]] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self._stored_decisions = self.folder.decisions()
+
+    @property
+    def rejected(self) -> set[str]:
+        """The measured cases that the user has rejected."""
+        return {name for name in self.columns if self.decisions[name] == "rejected"}
 
     def measured(self, case: PlannedCase, heading: dict[str, Any]) -> None:
         layout = tuple(heading["columns"])
         self.columns[case.name] = self._layouts.setdefault(layout, layout)
         self.reviews[case.name] = "; ".join(heading["notes"])
+        self._recall_decision(case, heading["subject"])
 
     def failed(self, case: PlannedCase, reason: str) -> None:
         self.failures[case.name] = " ".join(case.concealed(reason).split())
+        self._recall_decision(case, FAILED)
 
     def write(self) -> None:
         self._write_features()
-        failed = ([c.name, self.failures[c.name]] for c in self.cases if c.name in self.failures)
-        write_rows(self.folder.table("failures"), ("case", "reason"), failed)
-        write_rows(self.folder.table("cases"), CASE_COLUMNS, map(self._case_row, self.cases))
+        failed = [[c.name, self.failures[c.name]] for c in self.cases if c.name in self.failures]
+        rows = [self._case_row(case) for case in self.cases]
+        self.folder.save_table("failures", lambda to: write_rows(to, ("case", "reason"), failed))
+        self.folder.save_table("cases", lambda to: write_rows(to, CASE_COLUMNS, rows))
 
     def write_key(self) -> None:
         rows = [_key_row(case) for case in self.cases if case.patient]
         if rows:
-            write_rows(self.folder.key, _KEY_COLUMNS, rows)
+            self.folder.save_key(lambda to: write_rows(to, _KEY_COLUMNS, rows))
+
+    def _recall_decision(self, case: PlannedCase, subject: str) -> None:
+        self.decisions[case.name] = current_decision(self._stored_decisions.get(case.name), subject)
 
     def _case_row(self, case: PlannedCase) -> list[Any]:
         name = case.name
@@ -58,6 +77,7 @@ class Ledger:
             self.reviews.get(name),
             case.series_summary,
             *([None, None] if case.patient else _paths(case)),
+            self.decisions.get(name),
         ]
 
     def _write_features(self) -> None:
@@ -77,7 +97,16 @@ class Ledger:
             *(name for name in carried.values() if name not in _PEOPLE),
             *(name for name in PROVENANCE if name in own),
         ]
-        write_rows(self.folder.table("features"), names, self._rows(done, names, carried))
+
+        def save(table: str, cases: list[PlannedCase]) -> None:
+            self.folder.save_table(
+                table, lambda to: write_rows(to, names, self._rows(cases, names, carried))
+            )
+
+        rejected = self.rejected
+        save("features", [case for case in done if case.name not in rejected])
+        if rejected or self.folder.table(f"{REJECTED}/features").exists():
+            save(f"{REJECTED}/features", [case for case in done if case.name in rejected])
 
     def _rows(
         self, done: list[PlannedCase], names: list[str], carried: dict[str, str]

@@ -24,6 +24,7 @@ Finished = Generator[tuple[Job, Outcome] | None, None, None]
 # A worker's memory, in bytes: for its packages, and for each voxel of its scan.
 _MEASURING_NEEDS = (300e6, 10)
 _SEGMENTING_NEEDS = (1500e6, 16)
+_CARD_NEEDS = 2000e6  # on a graphics card, whatever the scan's size, since it goes in tiles
 _CORES_PER_SEGMENTER = 4
 _THREAD_LIMITS = ("NUMBA_NUM_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 _QUEUED_ON_CLUSTER = 1000
@@ -55,6 +56,8 @@ def _here(jobs: list[Job], settings: BatchSettings) -> Finished:
         segmenting=any(job.regions is None for job in jobs),
     )
     workers = min(workers, len(jobs))
+    if workers > 1 and not settings.workers and any(job.regions is None for job in jobs):
+        workers = min(workers, _workers_on_card(settings.device) or workers)
     waiting = iter(jobs)
     while True:
         with _pool(workers, threads=max(1, cores // workers)) as pool:
@@ -66,6 +69,16 @@ def _here(jobs: list[Job], settings: BatchSettings) -> Finished:
             with _pool(1, threads=cores) as pool:
                 if (yield from _feed(pool, iter([job]), 1)):
                     yield job, _CRASHED
+
+
+def _workers_on_card(device: str) -> int | None:
+    """How many workers the graphics card has memory for, or None if they use no card."""
+    from bonequant.api.segmenting import needing_torch
+
+    with needing_torch():
+        from bonequant.segmentation.devices import free_card_bytes
+    free = free_card_bytes(device)
+    return None if free is None else max(1, int(free / _CARD_NEEDS))
 
 
 def _voxels(job: Job) -> int:

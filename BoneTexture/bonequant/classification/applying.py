@@ -91,6 +91,7 @@ class Application:
             outcome=outcome.name,
             probability=np.where(self.usable, chance, np.nan),
             prediction=np.where(self.usable, called, ""),
+            threshold=classifier.threshold,
             drivers=[self._drivers(effects) for effects in self.effects],
             note=self._notes(),
         )

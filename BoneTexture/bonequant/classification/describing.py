@@ -15,6 +15,7 @@ from bonequant.classification.results import CohortSummary, Outcome, Performance
 from bonequant.classification.storing import PRIVATE, kind_of
 from bonequant.settings.plain import to_plain
 from bonequant.settings.units import units_label
+from bonequant.words import outcome_words
 
 METRIC_NAMES = {
     "auc": "AUC",
@@ -61,7 +62,7 @@ def model_text(model: Model) -> list[str]:
             *lines,
             f"Source: {model.source}",
             f"Conditions: {model.conditions}",
-            *(f"Outcome {name}: {meaning}" for name, meaning in model.outcomes.items()),
+            *(f"Outcome {outcome_words(name)}: {rule}" for name, rule in model.outcomes.items()),
             f"Rules: {counts}",
         ]
     lines += cohort_text(model.outcome, model.cohort, model.inputs)
@@ -153,16 +154,25 @@ def predictions_text(model: Model, result: pd.DataFrame) -> list[str]:
         if isinstance(model, RuleModel):
             text = row["summary"]
         elif row["prediction"]:
-            text = f"{row['prediction']}, probability {row['probability']:.3f}. {row['note']}"
+            text = (
+                f"{row['prediction']}, probability {row['probability']:.3f} "
+                f"(threshold {row['threshold']:.3f}). {row['note']}"
+            )
         else:
             text = row["note"]
         name = " ".join(str(row[key]) for key in who if row[key])
-        lines.append(f"{name}, {row['outcome']}: {text}".strip())
+        lines.append(f"{name}, {outcome_words(row['outcome'])}: {text}".strip())
     if len(cases) > len(shown):
         lines.append(f"… and {len(cases) - len(shown):,} more in the table.")
     if isinstance(model, RuleModel):
         judged = result[result["note"] != ""]
         for note, rows in list(judged.groupby("note", sort=False))[:_MOST_CASES]:
             lines.append(f"{some(rows['region'].unique())}: {note}")
-        lines.append(f"One rule alone is no diagnosis. They hold for: {model.conditions}")
-    return [*lines, NOTICE]
+    return [*lines, *caveats(model)]
+
+
+def caveats(model: Model) -> list[str]:
+    """What holds for every prediction of a model. The notice comes last."""
+    if isinstance(model, RuleModel):
+        return [f"One rule alone is no diagnosis. They hold for: {model.conditions}", NOTICE]
+    return [NOTICE]

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from pydicom.uid import ImplicitVRLittleEndian, RLELossless
 
-from bonequant.image import Array, Grid, Image
+from bonequant.image import EVEN_SLICES_TOLERANCE, Array, Grid, Image
 from bonequant.io.dicom_series import Frame, Series, choose_series, find_series, read_dataset
 from bonequant.io.formats import damaged, reading, visible_files
 from bonequant.io.privacy import safe_name
@@ -15,12 +15,6 @@ from bonequant.io.values import rescale
 from bonequant.settings.errors import InputError
 from bonequant.settings.limits import check_voxels
 from bonequant.settings.progress import Progress, silent
-from bonequant.settings.units import Units
-
-# How far a slice may lie from its even place, in slice steps. Headers round their positions,
-# while one missing slice displaces another by a third of a step or more.
-_UNEVEN = 0.15
-_UNITS = {"": Units.HU, "HU": Units.HU, "MGML": Units.MGHA}
 
 
 def series_at(path: Path, rule: str | None) -> Series:
@@ -49,12 +43,10 @@ def read_series(series: Series, name: str, progress: Progress = silent) -> Image
     check_voxels((len(series.frames), *series.shape), f"Series {series.number}")
     frames = sorted(series.frames, key=lambda frame: frame.position @ series.normal)
     grid = _grid(series, frames)
-    is_ct = series.scanner.get("modality") == "CT"
     return Image(
         _read_frames(frames, grid, progress),
         grid,
-        # A CT that names no known rescale type may be in HU all the same: the user can say so.
-        units=_UNITS.get(series.rescale_type.upper()) if is_ct else Units.ARBITRARY,
+        units=series.units,
         kvp=series.kvp,
         name=safe_name(name, series.patient.values(), seed=series.study or series.uid),
         header=series.scanner,
@@ -72,7 +64,9 @@ def _grid(series: Series, frames: list[Frame]) -> Grid:
         )
     step = (positions[-1] - positions[0]) / len(gaps)
     even = positions[0] + np.arange(len(frames))[:, None] * step
-    if np.linalg.norm(positions - even, axis=1).max() > _UNEVEN * np.linalg.norm(step):
+    if np.linalg.norm(positions - even, axis=1).max() > EVEN_SLICES_TOLERANCE * np.linalg.norm(
+        step
+    ):
         worst = int(np.argmax(np.abs(gaps - np.median(gaps))))
         raise InputError(
             f"Series {series.number} has missing or unevenly spaced slices: slices {worst + 1} and "

@@ -14,9 +14,11 @@ import pydicom
 from bonequant.io.formats import damaged, reading
 from bonequant.io.privacy import reveals
 from bonequant.settings.errors import InputError
+from bonequant.settings.units import Units
 
 THINNEST = "thinnest"
 _NOT_SCANS = {"SEG", "RTDOSE", "RTIMAGE", "RTSTRUCT", "RTPLAN", "SR", "PR", "KO", "REG"}
+_UNITS = {"": Units.HU, "HU": Units.HU, "MGML": Units.MGHA}
 _IDENTIFIERS = ("PatientID", "PatientName", "PatientBirthDate", "AccessionNumber")
 _SCANNER = {
     "modality": "Modality",
@@ -58,6 +60,12 @@ class Series:
     patient: dict[str, str] = field(repr=False)
     frames: list[Frame] = field(default_factory=list, repr=False)
     faults: list[str] = field(default_factory=list, repr=False)
+
+    @property
+    def units(self) -> Units | None:
+        """A CT that names no known rescale type may be in HU all the same: the user can say so."""
+        is_ct = self.scanner.get("modality") == "CT"
+        return _UNITS.get(self.rescale_type.upper()) if is_ct else Units.ARBITRARY
 
     @property
     def normal(self) -> Any:
@@ -102,6 +110,14 @@ def find_series(files: Iterable[Path]) -> list[Series]:
         folders = dict.fromkeys(frame.path.parent for frame in series.frames)
         series.faults = [fault for folder in folders for fault in faults.get(folder, ())]
     return _numbered(volumes)
+
+
+def series_of_file(path: Path) -> Series | None:
+    """What one file says of its series, or None if it is no slice of a volume."""
+    found: dict[Hashable, Series] = {}
+    with reading(path), warnings.catch_warnings(action="ignore"):
+        _add_file(path, found)
+    return next(iter(found.values()), None)
 
 
 def read_dataset(path: Path, *, pixels: bool) -> Any:

@@ -30,7 +30,7 @@ def feature_table(
     rows: list[Row] = []
     at_once = 8 * thread_count()  # progress is reported, and a cancel noticed, between batches
     for start in range(0, len(parts), at_once):
-        progress(start / len(parts), f"Measuring {parts[start].name.text}")
+        progress(start / len(parts), "Measuring density and texture")
         batch = parts[start : start + at_once]
         for found in map_threads(lambda part: _rows(image, part, protocol), batch):
             rows += found

@@ -9,6 +9,7 @@ from bonequant.image import Grid, Image, enclosing, within
 from bonequant.parts import NO_BOX, Part
 from bonequant.settings.case import Case
 from bonequant.settings.hrpqct import MorphometrySettings
+from bonequant.words import name_words, spaced
 
 _MAIN_BONES = ("radius", "tibia")
 _COMPANIONS = ("ulna", "fibula")
@@ -43,8 +44,8 @@ def choose_bones(parts: list[Part], settings: MorphometrySettings, case: Case) -
     for part in main.values():
         if rivals and not settings.all_bones:
             part.notes.append(
-                f"{part.region} is taken as the main bone, but {rivals[0]} is nearly as large: "
-                "name the right one radius or tibia"
+                f"{name_words(part.region)} is taken as the main bone, but {spaced(rivals[0])} is "
+                "nearly as large: name the right one radius or tibia"
             )
         part.region = case.site or part.region
     chosen = [main, *others] if settings.all_bones else [main]

@@ -13,6 +13,7 @@ from bonequant.morphometry.thickness import local_thickness, mid_axes
 from bonequant.morphometry.tissue import cortical_pores, mineralised
 from bonequant.parts import Anatomy, Part
 from bonequant.settings.case import Case
+from bonequant.settings.columns import describe_column
 from bonequant.settings.errors import InputError
 from bonequant.settings.hrpqct import OUTCOMES, MorphometrySettings
 from bonequant.settings.progress import Progress, span
@@ -72,7 +73,7 @@ class _Compartment:
         voxels, slices = np.count_nonzero(self.mask), np.count_nonzero(self.mask.any(axis=(1, 2)))
         values[f"{prefix}_ar_mm2"] = voxels / slices * self.image.grid.spacing[1:].prod()
         if prefix == "ct":
-            values["ct_th_mm"] = self._mean_thickness(self.mask, "Ct.Th")
+            values["ct_th_mm"] = self._mean_thickness(self.mask, "ct_th_mm", "Ct.Th")
         if self.image.units is not Units.MGHA:
             self.part.notes.append(_UNCALIBRATED)
             return
@@ -108,21 +109,22 @@ class _Compartment:
         if not 0 < values["bv_tv"] < 1:
             self.part.notes.append("The threshold leaves no trabeculae, or no marrow")
             return
-        values["tb_th_mm"] = self._mean_thickness(tissue, "Tb.Th")
-        values["tb_sp_mm"] = self._mean_thickness(self.mask & ~tissue, "Tb.Sp")
-        self.progress(0.8, "Measuring Tb.N")
+        values["tb_th_mm"] = self._mean_thickness(tissue, "tb_th_mm", "Tb.Th")
+        values["tb_sp_mm"] = self._mean_thickness(self.mask & ~tissue, "tb_sp_mm", "Tb.Sp")
+        self.progress(0.8, "Measuring trabecular number")
         between = self.mask & ~mid_axes(tissue)
         # From mid-axis to mid-axis is the space between them and the one voxel that they take.
         period = local_thickness(between).mean(where=between, dtype=float) + 1
         values["tb_n_per_mm"] = 1 / (period * self.image.grid.spacing.mean())
 
-    def _mean_thickness(self, structure: Array, name: str) -> float:
-        self.progress(0.4, f"Measuring {name}")
+    def _mean_thickness(self, structure: Array, column: str, name: str) -> float:
+        self.progress(0.4, f"Measuring {describe_column(column).label.lower()}")
         thickness = local_thickness(structure)
         thickness *= self.image.grid.spacing.mean()
         if self.anatomy.wants_volumes:
             label = f"{self.part.name._replace(part='whole').text}_{name}_mm"
+            header = {"title": f"{describe_column(column).label} (mm)"}
             self.anatomy.volumes.append(
-                Image(thickness, self.image.grid, Units.ARBITRARY, name=label)
+                Image(thickness, self.image.grid, Units.ARBITRARY, name=label, header=header)
             )
         return float(thickness.mean(where=structure, dtype=float))

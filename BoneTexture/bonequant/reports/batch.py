@@ -25,7 +25,7 @@ def write_batch_report(folder: Path, path: str | Path, progress: Progress) -> Pa
     cases = batch_cases(folder)
     status = cases["status"].value_counts()
     content: dict[str, Any] = {"cards": [], "outliers": 0}
-    if status.get("measured"):
+    if ((cases["status"] == "measured") & (cases["decision"] != "rejected")).any():
         table = read_table(BatchFolder(folder).table("features"))
         rows = main_rows(table)
         ranked = outliers.rank_cases(rows)

@@ -13,6 +13,7 @@ from bonequant.reports.methods import facts_of, measuring_methods
 from bonequant.reports.overlays import draw_overlay
 from bonequant.reports.pages import write_page
 from bonequant.settings.units import units_label
+from bonequant.words import outcome_words
 
 _RULE_COLUMNS = (
     "outcome",
@@ -65,6 +66,7 @@ def _predict(
     result = modelling.predict(loaded, table, values=clinical)
     *lines, _notice = modelling.summarise_predictions(loaded, result)  # the footer says it
     if "cutoff" in result:
-        return [f"Model {loaded.name}", *lines], result[list(_RULE_COLUMNS)]
+        rules = result[list(_RULE_COLUMNS)].assign(outcome=result["outcome"].map(outcome_words))
+        return [f"Model {loaded.name}", *lines], rules
     effects = modelling.explain(loaded, table, values=clinical)
     return [f"Model {loaded.name}", *lines], effects.iloc[:, 1:]

@@ -1,9 +1,8 @@
-"""Building MONAI's U-Net, and choosing where it runs."""
+"""Building MONAI's U-Net."""
 
 import torch
 from monai.networks.nets import UNet
 
-from bonequant.settings.errors import InputError
 from bonequant.settings.segmenting import NetworkSettings, SegmenterSpec
 
 
@@ -38,21 +37,3 @@ def class_scores(
 def memory_format(dimensions: int) -> torch.memory_format:
     """Channels last, which convolutions run fastest on."""
     return torch.channels_last if dimensions == 2 else torch.channels_last_3d
-
-
-def has_bfloat16(device: torch.device) -> bool:
-    """Where it is emulated, training in bfloat16 is many times slower, not faster."""
-    if device.type == "cuda":
-        return bool(torch.cuda.get_device_capability(device)[0] >= 8)
-    return bool(torch.backends.cpu.get_cpu_capability() == "AVX512")
-
-
-def choose_device(name: str = "auto") -> torch.device:
-    """CUDA where there is one, unless "cpu" is asked for."""
-    if name not in ("auto", "cpu", "cuda"):
-        raise InputError(f"The device must be auto, cpu or cuda, not {name!r}.")
-    if name != "cpu" and torch.cuda.is_available():
-        return torch.device("cuda")
-    if name == "cuda":
-        raise InputError("No CUDA graphics card can be used here. Choose the device cpu or auto.")
-    return torch.device("cpu")

@@ -4,10 +4,10 @@ import os
 import re
 import shutil
 import sys
+from contextlib import ExitStack
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
-from bonequant.io.atomic import replacing
+from bonequant.io.atomic import draft_folder, replacing
 from bonequant.settings.errors import InputError, MissingPackage
 from bonequant.settings.progress import Progress, silent
 from bonequant_slicer.installer.lock import Bundle, bundles, this_system
@@ -16,7 +16,10 @@ from bonequant_slicer.tasks import Status, Task, run
 
 # Each part needs one bundle of each group. The first that is installed is used.
 NEEDS = {"core": [["core"]], "torch": [["core"], ["cuda", "cpu"]]}
+# With its 8 digits, a draft's name is as long as "core-" with its hash, so what fits one fits both.
 DRAFT_PREFIX = ".new-"
+# The most characters in a file's path. Windows loads no library from a longer one.
+PATH_LIMIT = 259 if sys.platform == "win32" else 1023
 # The user may pick a folder that holds other things, so only these names are ever deleted.
 OURS = re.compile(r"(core|cpu|cuda)-[0-9a-f]{8}|\.new-\w{8}")
 
@@ -88,11 +91,10 @@ def own_folders() -> list[Path]:
 def discard(folder: Path) -> None:
     """Rename first, so that a folder that is only partly deleted never passes for whole."""
     stop_workers()  # Windows locks the libraries that they have loaded
-    with TemporaryDirectory(
-        prefix=DRAFT_PREFIX, dir=folder.parent, ignore_cleanup_errors=True
-    ) as waste:
+    with draft_folder(folder.parent, DRAFT_PREFIX) as waste:
         try:
-            folder.rename(Path(waste, "old"))
+            waste.rmdir()  # only its name is wanted: inside it, the paths could grow too long
+            folder.rename(waste)
         except OSError as error:
             raise InputError(
                 f"Could not remove {folder}: {error.strerror}. Close other Slicer windows that "
@@ -120,12 +122,15 @@ def moving(target: Path) -> Task[None]:
     if any(target.is_relative_to(folder.resolve()) for folder in old):
         raise InputError(f"{target} lies inside the packages. Choose another folder.")
     new = [folder for folder in installed().values() if not (target / folder.name).is_dir()]
+    files = {folder: _files_in(folder) for folder in new}
+    check_path_length(target, [file for held in files.values() for file in held])
     try:
         target.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(prefix=DRAFT_PREFIX, dir=target) as draft:
-            yield from _copying(new, Path(draft))
-            for folder in new:
-                Path(draft, folder.name).rename(target / folder.name)
+        with ExitStack() as stack:
+            drafts = {f: stack.enter_context(draft_folder(target, DRAFT_PREFIX)) for f in new}
+            yield from _copying([(f / name, drafts[f] / name) for f in new for name in files[f]])
+            for folder, draft in drafts.items():
+                draft.rename(target / folder.name)
     except OSError as error:
         raise InputError(
             f"Could not move the packages to {target}: {error.strerror or error}. "
@@ -137,11 +142,26 @@ def moving(target: Path) -> Task[None]:
         discard(folder)
 
 
-def _copying(folders: list[Path], target: Path) -> Task[None]:
-    entries = [(path, folder.parent) for folder in folders for path in folder.rglob("*")]
-    for done, (path, root) in enumerate(entries):
-        if path.is_file():
-            copy = target / path.relative_to(root)
-            copy.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy2(path, copy)
-        yield None if done % 50 else Status(done / len(entries), "Moving the packages")
+def check_path_length(root: Path, files: list[Path]) -> None:
+    """Refuse a private folder that is too deep for these files, given from their bundle's top."""
+    bundle = root / f"{DRAFT_PREFIX}12345678"
+    excess = max((len(str(bundle / file)) for file in files), default=0) - PATH_LIMIT
+    if excess > 0:
+        raise InputError(
+            f"The path of {root} is too long for the packages' own file names. Under 'Python "
+            f"packages', move them to a folder whose path has at most {len(str(root)) - excess} "
+            "characters."
+        )
+
+
+def _files_in(folder: Path) -> list[Path]:
+    """Without Python's caches, which have the longest names and are made again as needed."""
+    files = (path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
+    return [file for file in files if "__pycache__" not in file.parts]
+
+
+def _copying(pairs: list[tuple[Path, Path]]) -> Task[None]:
+    for done, (file, copy) in enumerate(pairs):
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy2(file, copy)
+        yield None if done % 50 else Status(done / len(pairs), "Moving the packages")

@@ -4,8 +4,9 @@ import logging
 import shutil
 import time
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from zipfile import ZipFile
 
+from bonequant.io.atomic import draft_folder
 from bonequant.settings.errors import BoneQuantError, InputError, MissingPackage
 from bonequant.settings.progress import Progress, silent
 from bonequant_slicer.installer import folders
@@ -98,18 +99,19 @@ def _prepare(root: Path, wanted: list[Bundle]) -> None:
         )
 
 
-def _draft(parent: Path) -> TemporaryDirectory[str]:
-    return TemporaryDirectory(prefix=folders.DRAFT_PREFIX, dir=parent, ignore_cleanup_errors=True)
-
-
 def _installing_bundle(bundle: Bundle, wheels: Path | None) -> Task[None]:
     target = folders.folder_of(bundle)
-    with _draft(target.parent) as name:
-        scratch = Path(name)
+    with (
+        draft_folder(target.parent, folders.DRAFT_PREFIX) as scratch,
+        draft_folder(target.parent, folders.DRAFT_PREFIX) as draft,
+    ):
         yield from within(downloading(bundle, scratch, wheels=wheels), 0, 0.6)
-        yield from within(unpacking(scratch, scratch / "s"), 0.6, 1)
+        for wheel in scratch.glob("wheels/*.whl"):
+            with ZipFile(wheel) as archive:
+                folders.check_path_length(target.parent, list(map(Path, archive.namelist())))
+        yield from within(unpacking(scratch, draft), 0.6, 1)
         if not target.is_dir():  # another Slicer may have been quicker
-            (scratch / "s").rename(target)
+            draft.rename(target)
     other_build = folders.installed().get({"cpu": "cuda", "cuda": "cpu"}.get(bundle.name, ""))
     if other_build:
         folders.discard(other_build)
@@ -143,9 +145,9 @@ def saving(folder: Path, system: str, build: str) -> Task[None]:
     wheels = bundles(system)["core"].wheels + torch_bundle(build, system).wheels
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        with _draft(folder.resolve()) as scratch:
-            yield from downloading(Bundle("all", wheels), Path(scratch), system=system)
-            for wheel in Path(scratch).glob("wheels/*.whl"):
+        with draft_folder(folder.resolve(), folders.DRAFT_PREFIX) as scratch:
+            yield from downloading(Bundle("all", wheels), scratch, system=system)
+            for wheel in scratch.glob("wheels/*.whl"):
                 wheel.replace(folder / wheel.name)
     except OSError as error:
         raise InputError(f"Could not write to {folder}: {error.strerror or error}.") from error

@@ -2,10 +2,10 @@
 
 import hashlib
 import json
-import platform
 import shutil
 import subprocess
 import sys
+import sysconfig
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -15,10 +15,11 @@ from bonequant.settings.presets import check_version
 
 LOCKS = Path(__file__).with_name("locks")
 FORMAT_VERSION = 1
+# By the first and last words of `sysconfig.get_platform()`, as in macosx-14.0-x86_64.
 SYSTEMS = {
     ("linux", "x86_64"): "linux",
-    ("win32", "AMD64"): "windows",
-    ("darwin", "x86_64"): "macos",
+    ("win", "amd64"): "windows",
+    ("macosx", "x86_64"): "macos",
 }
 
 # The locked CUDA builds use CUDA 13, which needs these of the card.
@@ -60,13 +61,15 @@ class Bundle:
 
 
 def this_system() -> str:
-    machine = platform.machine()
-    if (sys.platform, machine) not in SYSTEMS:
+    """The system that Python was built for. On an ARM computer, Slicer's is still for x86."""
+    platform = sysconfig.get_platform()
+    words = platform.split("-")
+    if (words[0], words[-1]) not in SYSTEMS:
         raise MissingPackage(
-            f"BoneQuant has no package list for {sys.platform} on {machine}. Install its "
-            "dependencies in a folder with pip, and name that folder in BONEQUANT_PACKAGES."
+            f"BoneQuant has no package list for {platform}. Install its dependencies in a folder "
+            "with pip, and name that folder in BONEQUANT_PACKAGES."
         )
-    return SYSTEMS[sys.platform, machine]
+    return SYSTEMS[words[0], words[-1]]
 
 
 @cache

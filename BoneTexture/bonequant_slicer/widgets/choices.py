@@ -5,8 +5,6 @@ import logging
 from collections.abc import Callable
 from typing import Any
 
-import ctk
-import qt
 import slicer
 
 FORMAT_VERSION = 1
@@ -35,16 +33,16 @@ class Choices:
 
         Inputs are restored in this order, so a preset goes before the form that it fills.
         """
-        if isinstance(widget, slicer.qMRMLNodeComboBox):
+        if not hasattr(widget, "inherits"):
+            self._inputs[name] = widget, "value"
+            widget.on_change(self._store)
+        elif widget.inherits("qMRMLNodeComboBox"):
             self._selectors[name] = widget
             widget.connect("currentNodeIDChanged(QString)", self._store)
-        elif isinstance(widget, qt.QWidget):
+        else:
             attribute, signal = _property_and_signal(widget)
             self._inputs[name] = widget, attribute
             widget.connect(signal, self._store)
-        else:
-            self._inputs[name] = widget, "value"
-            widget.on_change(self._store)
 
     def restore(self) -> None:
         """Show the stored choices, and from now on store every change."""
@@ -77,7 +75,7 @@ class Choices:
                 continue
             try:
                 value = json.loads(node.GetParameter(name))
-                if isinstance(widget, qt.QComboBox):
+                if attribute == "currentText":
                     widget.setCurrentIndex(max(widget.findText(value), 0))
                 else:
                     setattr(widget, attribute, value)
@@ -99,15 +97,15 @@ class Choices:
 
 def _property_and_signal(widget: Any) -> tuple[str, str]:
     for kind, attribute, signal in (
-        (ctk.ctkPathLineEdit, "currentPath", "currentPathChanged(QString)"),
-        (qt.QAbstractButton, "checked", "toggled(bool)"),
-        (qt.QComboBox, "currentText", "currentIndexChanged(int)"),
-        (qt.QLineEdit, "text", "textChanged(QString)"),
-        (qt.QSpinBox, "value", "valueChanged(int)"),
-        (qt.QDoubleSpinBox, "value", "valueChanged(double)"),
-        (qt.QTabWidget, "currentIndex", "currentChanged(int)"),
-        (qt.QTabBar, "currentIndex", "currentChanged(int)"),
+        ("ctkPathLineEdit", "currentPath", "currentPathChanged(QString)"),
+        ("QAbstractButton", "checked", "toggled(bool)"),
+        ("QComboBox", "currentText", "currentIndexChanged(int)"),
+        ("QLineEdit", "text", "textChanged(QString)"),
+        ("QSpinBox", "value", "valueChanged(int)"),
+        ("QDoubleSpinBox", "value", "valueChanged(double)"),
+        ("QTabWidget", "currentIndex", "currentChanged(int)"),
+        ("QTabBar", "currentIndex", "currentChanged(int)"),
     ):
-        if isinstance(widget, kind):
+        if widget.inherits(kind):  # PythonQt's classes know no `isinstance` of a base
             return attribute, signal
     raise TypeError(f"The choice in a {type(widget).__name__} cannot be kept.")

@@ -10,6 +10,7 @@ from slicer.i18n import tr as _
 from slicer.i18n import translate
 
 from bonequant.settings.plain import from_plain, to_plain
+from bonequant.words import spaced
 from bonequant_slicer.spelling import explanations, parse, spell, title, without_none
 from bonequant_slicer.widgets.inputs import choice_box, section, side_by_side
 
@@ -73,7 +74,7 @@ class SettingsForm:
             inner = [path.partition(".")[2] for path in skip if path.startswith(f"{name}.")]
             return _Nested(section(layout, label), kind, optional, inner)
         explanation = translate("BoneQuant", explanations(self._kind)[name])
-        editor = _editor(hint, explanation)
+        editor = _editor(hint)
         editor.widget.setToolTip(f"{name}: {explanation}" if explanation else name)
         layout.addRow(f"{label}:", editor.widget)
         return editor
@@ -87,7 +88,7 @@ def _editable(hint: Any) -> bool:
     )
 
 
-def _editor(hint: Any, explanation: str) -> Any:
+def _editor(hint: Any) -> Any:
     kind, optional = without_none(hint)
     if kind is bool and not optional:
         return _Flag()
@@ -95,14 +96,14 @@ def _editor(hint: Any, explanation: str) -> Any:
         return _Choice([None, *choices] if optional else choices)
     if get_origin(kind) is tuple and (choices := _choices(get_args(kind)[0])):
         return _Several(choices)
-    return _Text(hint, _example(kind) or explanation or (_("not set") if optional else ""))
+    return _Text(hint, _example(kind) or (_("not set") if optional else ""))
 
 
 def _example(kind: Any) -> str:
     if get_origin(kind) is not dict:
         return ""
     inner = _example(get_args(kind)[1])
-    return _("column: code = meaning, code = meaning") if inner else _("name = value; name = value")
+    return _("column: code = word") if inner else _("name = value; …")
 
 
 def _choices(kind: Any) -> list[Any]:
@@ -162,11 +163,20 @@ class _Text(_Editor):
 
 
 class _Choice(_Editor):
-    attribute, signal = "currentText", "currentIndexChanged(int)"
+    signal = "currentIndexChanged(int)"
 
     def __init__(self, choices: list[Any]) -> None:
         self._choices = choices
-        self.widget = choice_box([(spell(c) or _("not set"), spell(c)) for c in choices], "")
+        texts = [spell(choice) or _("not set") for choice in choices]
+        self.widget = choice_box([(spaced(text), text) for text in texts], "")
+
+    @property
+    def value(self) -> Any:
+        return self.widget.currentData
+
+    @value.setter
+    def value(self, value: Any) -> None:
+        self.widget.setCurrentIndex(max(self.widget.findData(value), 0))
 
     def show_plain(self, plain: Any) -> None:
         self.widget.setCurrentIndex(self._choices.index(plain))

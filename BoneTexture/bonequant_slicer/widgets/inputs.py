@@ -83,6 +83,34 @@ def note_label(text: str = "") -> Any:
     return label
 
 
+def headline_label() -> Any:
+    label = note_label()
+    font = label.font
+    font.setBold(True)
+    label.setFont(font)
+    return label
+
+
+def show_text(label: Any, text: str) -> None:
+    """An empty label takes no room."""
+    label.setText(text)
+    label.setVisible(bool(text))
+
+
+def bullets(lines: Iterable[str]) -> str:
+    return "\n".join(f"• {line}" for line in lines)
+
+
+def results_area(layout: Any) -> tuple[Any, Any]:
+    """A hidden group in a form, and the form inside it."""
+    widget = qt.QWidget()
+    form = form_layout(widget)
+    form.setContentsMargins(0, 0, 0, 0)
+    layout.addRow(widget)
+    widget.setVisible(False)
+    return widget, form
+
+
 def side_by_side(*widgets: Any) -> Any:
     row = qt.QWidget()
     layout = qt.QHBoxLayout(row)
@@ -103,8 +131,9 @@ def section(layout: Any, title: str, *, collapsed: bool = True) -> Any:
     button = ctk.ctkCollapsibleButton()
     button.text = title
     form = form_layout(button)
+    form.setContentsMargins(6, 4, 0, 4)  # sections nest three deep in a narrow panel
     button.collapsed = collapsed
-    if isinstance(layout, qt.QFormLayout):
+    if layout.inherits("QFormLayout"):
         layout.addRow(button)
     else:
         layout.addWidget(button)

@@ -11,21 +11,33 @@ from slicer.i18n import tr as _
 from bonequant.settings.errors import BoneQuantError, Cancelled
 from bonequant_slicer.spelling import for_panel
 from bonequant_slicer.tasks import Status, Task
-from bonequant_slicer.widgets.inputs import note_label
+from bonequant_slicer.widgets.inputs import note_label, show_text
+from bonequant_slicer.widgets.sizing import reveal
 
 Done = Callable[[Any], str | None]
 
 _TURN_S = 0.03  # the work done between two turns of the event loop
-_ERROR_STYLE = "color: #d9412b;"  # readable on Slicer's light and dark styles
+_ERROR_STYLE = "border-left: 4px solid #d9412b; padding-left: 4px;"  # the text keeps its contrast
+
+
+def _begun_later(start: Callable[[], Task[Any]]) -> Task[Any]:
+    """So that a bad setting is shown like any other error."""
+    return (yield from start())
 
 
 class JobWidget:
-    """`start` makes the task. `done` gets its result, and gives the message to show."""
+    """`start` makes the task. `done` gets its result, and gives the message to show.
+
+    Without `start` there is no button, and tasks are given to the method `start`.
+    """
 
     def __init__(
-        self, text: str, start: Callable[[], Task[Any]], done: Done | None = None, tip: str = ""
+        self,
+        text: str = "",
+        start: Callable[[], Task[Any]] | None = None,
+        done: Done | None = None,
+        tip: str = "",
     ) -> None:
-        self._start, self._default_done = start, done
         self._task: Task[Any] | None = None
         self._done: Done | None = None
         self._stepping = self._cancelling = False
@@ -50,7 +62,9 @@ class JobWidget:
         self._timer = qt.QTimer(self.widget)
         self._timer.setSingleShot(True)  # a task may open a dialog, which runs the event loop
         self._timer.connect("timeout()", self._advance)
-        self.button.connect("clicked()", self._press)
+        self.button.setVisible(start is not None)
+        if start is not None:
+            self.button.connect("clicked()", lambda: self.start(_begun_later(start), done))
         self.cancel_button.connect("clicked()", self.cancel)
         self._show_running(False)
         self.say("")
@@ -78,14 +92,7 @@ class JobWidget:
 
     def say(self, text: str, *, error: bool = False) -> None:
         self.message.setStyleSheet(_ERROR_STYLE if error else "")
-        self.message.setText(for_panel(text))
-        self.message.setVisible(bool(text))
-
-    def _press(self) -> None:
-        def task() -> Task[Any]:  # so that a bad setting is shown like any other error
-            return (yield from self._start())
-
-        self.start(task(), self._default_done)
+        show_text(self.message, for_panel(text))
 
     def _advance(self) -> None:
         try:
@@ -97,6 +104,7 @@ class JobWidget:
             self.error = error
             expected = isinstance(error, BoneQuantError)
             self.say(str(error) if expected else f"{type(error).__name__}: {error}", error=True)
+            reveal(self.message)
             if not expected or hasattr(error, "__notes__"):
                 logging.exception("A BoneQuant job failed")
 

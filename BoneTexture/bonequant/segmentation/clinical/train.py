@@ -19,7 +19,8 @@ from joblib import cpu_count
 from bonequant.image import Array
 from bonequant.segmentation.clinical.examples import BACKGROUND, BORDER, JOINT, example
 from bonequant.segmentation.clinical.network import NETWORK, fold, logits
-from bonequant.segmentation.network import build_network, choose_device, has_bfloat16, memory_format
+from bonequant.segmentation.devices import choose_device, has_bfloat16
+from bonequant.segmentation.network import build_network, memory_format
 from bonequant.segmentation.segmenter import Segmenter, load_segmenter
 from bonequant.segmentation.training.muon import Muon
 from bonequant.settings.segmenting import SegmenterSpec

@@ -14,8 +14,8 @@ import torch
 import typer
 from threadpoolctl import threadpool_limits
 
+from bonequant.segmentation.devices import choose_device, has_bfloat16
 from bonequant.segmentation.levels import block_means, bone_levels, scaled
-from bonequant.segmentation.network import choose_device, has_bfloat16
 from bonequant.segmentation.segmenter import Segmenter
 from bonequant.segmentation.training.muon import Muon
 from bonequant.segmentation.training.trainer import Trainer, untrained

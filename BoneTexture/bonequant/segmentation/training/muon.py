@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import torch
 
-from bonequant.segmentation.network import has_bfloat16
+from bonequant.segmentation.devices import has_bfloat16
 
 # These take the singular values of a matrix towards 1 in five Newton-Schulz steps.
 QUINTIC = (3.4445, -4.7750, 2.0315)

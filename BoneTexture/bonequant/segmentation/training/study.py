@@ -8,8 +8,9 @@ from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
+import torch
 
-from bonequant.segmentation.network import choose_device
+from bonequant.segmentation.devices import choose_device, on_device
 from bonequant.segmentation.segmenter import Segmenter
 from bonequant.segmentation.training.checkpoint import Checkpoint
 from bonequant.segmentation.training.fitting import Fitting
@@ -39,7 +40,7 @@ def train(
 ) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
     """Write the model, and give the test scores, the loss curve and what the user should know."""
     splits = split_patients((scan.patient for scan in scans), settings)
-    device = choose_device(settings.device)
+    choose_device(settings.device)  # a card that cannot be used is refused before scans are read
     start, examples = _prepare(scans, settings, output.stem, span(progress, 0, 0.05))
     checkpoint = Checkpoint.open(
         output.with_name(f"{output.name}.checkpoint"),
@@ -48,25 +49,13 @@ def train(
     )
     for epoch in checkpoint.history:
         on_epoch(epoch)
-    fitting = Fitting(start, settings, device, checkpoint, on_epoch)
 
-    def of(patients: list[str]) -> list[Example]:
-        return [e for scan, e in zip(scans, examples, strict=True) if scan.patient in patients]
+    def fit(device: torch.device) -> Segmenter:
+        """If the card's memory runs out, the processor goes on from the checkpoint."""
+        fitting = Fitting(start, settings, device, checkpoint, on_epoch)
+        return _fit_folds(fitting, scans, examples, splits, span(progress, 0.05, 1))
 
-    first = checkpoint.history[-1].fold if checkpoint.history else 1
-    for fold, split in list(enumerate(splits, start=1))[first - 1 :]:
-        share = span(span(progress, 0.05, 1), (fold - 1) / len(splits), fold / len(splits))
-        model = fitting.run(
-            fold, of(split.training), of(split.validation or split.training), span(share, 0, 0.9)
-        )
-        tests = [scan for scan in scans if scan.patient in split.test]
-        checkpoint.scores = [row for row in checkpoint.scores if row["fold"] < fold]
-        for index, scan in enumerate(tests):
-            part = span(span(share, 0.9, 1), index / len(tests), (index + 1) / len(tests))
-            with _naming(scan):
-                rows = score_scan(scan, model, device, part)
-            about = {"case": scan.name, "patient": scan.patient, "fold": fold}
-            checkpoint.scores += [about | row for row in rows]
+    model = on_device(settings.device, fit)
     model.save(output)
     checkpoint.path.unlink()
     scores = pd.DataFrame(checkpoint.scores, columns=SCORE_COLUMNS)
@@ -75,6 +64,36 @@ def train(
         pd.DataFrame(to_plain(checkpoint.history)),
         _notes(model, scans, examples, splits),
     )
+
+
+def _fit_folds(
+    fitting: Fitting,
+    scans: Sequence[TrainingScan],
+    examples: Sequence[Example],
+    splits: Sequence[Split],
+    progress: Progress,
+) -> Segmenter:
+    """Fit and score each fold that the checkpoint has not finished, and give the last model."""
+
+    def of(patients: list[str]) -> list[Example]:
+        return [e for scan, e in zip(scans, examples, strict=True) if scan.patient in patients]
+
+    checkpoint = fitting.checkpoint
+    first = checkpoint.history[-1].fold if checkpoint.history else 1
+    for fold, split in list(enumerate(splits, start=1))[first - 1 :]:
+        share = span(progress, (fold - 1) / len(splits), fold / len(splits))
+        model = fitting.run(
+            fold, of(split.training), of(split.validation or split.training), span(share, 0, 0.9)
+        )
+        tests = [scan for scan in scans if scan.patient in split.test]
+        checkpoint.scores = [row for row in checkpoint.scores if row["fold"] < fold]
+        for index, scan in enumerate(tests):
+            part = span(span(share, 0.9, 1), index / len(tests), (index + 1) / len(tests))
+            with _naming(scan):
+                rows = score_scan(scan, model, fitting.device, part)
+            about = {"case": scan.name, "patient": scan.patient, "fold": fold}
+            checkpoint.scores += [about | row for row in rows]
+    return model
 
 
 def _prepare(

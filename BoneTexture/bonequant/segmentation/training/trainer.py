@@ -5,7 +5,8 @@ import math
 import torch
 from monai.losses import DiceCELoss
 
-from bonequant.segmentation.network import build_network, class_scores, has_bfloat16
+from bonequant.segmentation.devices import has_bfloat16
+from bonequant.segmentation.network import build_network, class_scores
 from bonequant.segmentation.segmenter import Segmenter, Weights
 from bonequant.settings.segmenting import SegmenterSpec
 

@@ -1,0 +1,1 @@
+"""Checks that run inside the Slicer application: `make check-slicer SLICER=PATH`."""
