@@ -43,7 +43,9 @@ class BoneList:
             form.addRow(row)
         form.addRow(side_by_side(self.edit, self.measure))
         self.listing.on_click(self._go_to)
-        self._node = self._scan = self._stamp = None
+        self._node: Any = None
+        self._scan: Any = None
+        self._stamp: Any = None
         self._ids: list[str] = []
 
     def show(self, node: Any, scan: Any) -> None:
@@ -95,7 +97,7 @@ class BoneList:
         show_segments(self._node, self._scan, look=False)
         picture = Picture.of(self._node)
         # Slicer's own centre is slower, but follows edits.
-        centre = picture and picture.centre([segment.GetName()])
+        centre = picture.centre([segment.GetName()]) if picture else None
         go_to(self._node.GetSegmentCenterRAS(self._ids[row]) if centre is None else centre)
 
     def _measure(self) -> None:

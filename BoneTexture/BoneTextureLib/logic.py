@@ -43,6 +43,7 @@ class BoneTextureAnalysisLogic(ScriptedLoadableModuleLogic):
     classify = staticmethod(blocking(classifying.classify))
     classify_scan = staticmethod(blocking(classifying.classify_scan))
 
+    plan_columns = staticmethod(blocking(training.plan_columns))
     preview_training = staticmethod(blocking(training.preview_training))
     train = staticmethod(blocking(training.train))
     plot_model = staticmethod(blocking(training.plot_model))

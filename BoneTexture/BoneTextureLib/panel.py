@@ -35,6 +35,8 @@ class Panel:
 
         # A QTabWidget is always as tall as its tallest page, so pages are hidden by hand.
         self.bar = qt.QTabBar()
+        self.bar.setUsesScrollButtons(False)
+        self.bar.setMinimumWidth(1)  # the tabs give up some padding, and do not widen the panel
         layout.addWidget(self.bar)
         for tab, title in zip(self._tabs, titles, strict=True):
             self.bar.addTab(title)
@@ -80,6 +82,8 @@ class Panel:
             tab.close()
 
     def _follow_scene(self) -> None:
+        for scan_tab in (self.measure, self.maps, self.classify):
+            scan_tab.inputs.follow_scene()
         for tab in self._tabs:
             tab.follow_scene()
 

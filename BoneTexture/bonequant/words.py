@@ -4,11 +4,11 @@ from bonequant.names import KNOWN, Name, parse_name
 from bonequant.settings.columns import describe_column
 
 _REGIONS = {"hip": "hip bone"}
-_PARTS = {
-    "ar": "acetabular roof",
-    "fhr_1": "head, towards the neck",
-    "fhr_2": "head, towards the joint",
-    "site_33": "33% site",
+_PARTS = {"site_33": "33% site"}
+_PLACES = {
+    ("hip", "ar"): "acetabular roof",
+    ("femur", "fhr_1"): "femoral head, towards the neck",
+    ("femur", "fhr_2"): "femoral head, towards the joint",
 }
 _OUTCOMES = {
     "neck_osteoporosis": "femoral neck osteoporosis",
@@ -38,6 +38,8 @@ def part_words(part: str) -> str:
 def name_words(name: Name | str) -> str:
     """A part or a segment, as in "Right tibia, distal third"."""
     region, side, part = parse_name(name) if isinstance(name, str) else name
+    if (region, part) in _PLACES:
+        return capitalised(f"{side} {_PLACES[region, part]}".strip())
     bone = f"{side} {region_words(region)}".strip()
     return capitalised(bone if part == "whole" else f"{bone}, {part_words(part)}")
 

@@ -1,6 +1,7 @@
 """Colour scales, and their legends in the views."""
 
 import textwrap
+from math import floor, log10
 from typing import Any
 
 import slicer
@@ -19,10 +20,19 @@ def add_legend(node: Any, title: str) -> Any:
     legend = slicer.modules.colors.logic().AddDefaultColorLegendDisplayNode(node)
     with slicer.util.NodeModify(legend):
         legend.SetTitleText(textwrap.fill(title, _TITLE_LETTERS))
-        legend.SetLabelFormat("%.3g")
-        legend.SetSize(0.12, 0.55)
-        legend.SetPosition(0.96, 0.3)
+        legend.SetLabelFormat("%7.4g")  # the font grows until the labels fill their width
+        legend.SetSize(0.13, 0.5)
+        legend.SetPosition(0.96, 0.45)
     return legend
+
+
+def round_range(low: float, high: float) -> tuple[float, float]:
+    """Wider ends, between which a legend's five labels are round numbers."""
+    magnitude = 10.0 ** floor(log10((high - low) / 4))
+    steps = (magnitude * factor for factor in (1, 1.5, 2, 2.5, 3, 4, 5, 6, 8, 10, 15, 20))
+    start = 0 if low == -high else floor(low / magnitude) * magnitude
+    step = next(step for step in steps if start + step * (2 if low == -high else 4) >= high)
+    return (-2 * step, 2 * step) if low == -high else (start, start + 4 * step)
 
 
 def follow_slice_views() -> None:

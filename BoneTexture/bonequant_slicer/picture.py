@@ -177,6 +177,10 @@ def _show_values(model: Any, scale: Scale | None) -> None:
             display.SetScalarRangeFlag(display.UseManualScalarRange)
             display.SetScalarRange(scale.low, scale.high)
             display.SetScalarVisibility(True)
-        add_legend(model, scale.title).SetVisibility2D(False)
+        legend = add_legend(model, scale.title)
+        legend.SetVisibility2D(False)
+        for text in (legend.GetTitleTextProperty(), legend.GetLabelTextProperty()):
+            text.SetColor(0, 0, 0)  # the 3D view is pale, in the dark style too
+            text.ShadowOff()
     if legend := slicer.modules.colors.logic().GetColorLegendDisplayNode(model):
         legend.SetVisibility(scale is not None)

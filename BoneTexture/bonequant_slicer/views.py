@@ -8,11 +8,15 @@ import numpy as np
 import slicer
 from numpy.typing import ArrayLike
 
+from bonequant_slicer.volumes import UNITS
+
 # A node that BoneQuant adds refers to the scan that it belongs to.
 SCAN = "BoneQuantScan"
 
 _ROOM = 1.25  # the field of view, as a multiple of the size of what is looked at
 _MAP_OPACITY = 0.85
+_BONE_WINDOW = (1500, 300)  # width and level, in HU
+_CLINICAL_MM = 0.2  # in finer scans, single trabeculae are brighter than that window
 # From the front, a little to the patient's left and from above.
 _VIEWPOINT = np.array([-0.35, 0.8, 0.5])
 
@@ -20,6 +24,7 @@ _VIEWPOINT = np.array([-0.35, 0.8, 0.5])
 def show_only(scan: Any, nodes: Sequence[Any] = (), *, map: Any = None, fit: bool = False) -> None:
     """Show a scan with `nodes` and a map over it. Other segmentations and results are hidden."""
     label = next((node for node in nodes if node and node.IsA("vtkMRMLLabelMapVolumeNode")), None)
+    _use_bone_window(scan)
     slicer.util.setSliceViewerLayers(
         background=scan, foreground=map, label=label, foregroundOpacity=_MAP_OPACITY, fit=fit
     )
@@ -30,6 +35,15 @@ def show_only(scan: Any, nodes: Sequence[Any] = (), *, map: Any = None, fit: boo
             node.GetDisplayNode().SetVisibility(node in nodes)
     for node in nodes:
         fill_segments(node, map is None)
+
+
+def _use_bone_window(scan: Any) -> None:
+    """Slicer's automatic window shows a CT's bones white. One that the user has set stays."""
+    display, units = scan.GetDisplayNode(), scan.GetVoxelValueUnits()
+    in_hu = scan.GetAttribute(UNITS) == "hu" or (units and units.GetCodeValue() == "[hnsf'U]")
+    if in_hu and display and display.GetAutoWindowLevel() and max(scan.GetSpacing()) > _CLINICAL_MM:
+        display.AutoWindowLevelOff()
+        display.SetWindowLevel(*_BONE_WINDOW)
 
 
 def fill_segments(node: Any, filled: bool) -> None:
@@ -65,7 +79,7 @@ def go_to(point: ArrayLike) -> None:
 def _aim_cameras(centre: Any, radius: float) -> None:
     for node in slicer.util.getNodesByClass("vtkMRMLCameraNode"):
         camera = node.GetCamera()
-        distance = 0.9 * radius / np.tan(np.radians(camera.GetViewAngle() / 2))
+        distance = radius / np.tan(np.radians(camera.GetViewAngle() / 2))
         camera.SetFocalPoint(*centre)
         camera.SetPosition(*(centre + distance * _VIEWPOINT / np.linalg.norm(_VIEWPOINT)))
         camera.SetViewUp(0, 0, 1)

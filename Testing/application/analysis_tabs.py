@@ -25,6 +25,7 @@ from application.driving import (
     wait_until,
 )
 from bonequant_slicer.samples import load_sample
+from bonequant_slicer.tables import show_table
 from bonequant_slicer.tasks import run
 from bonequant_slicer.worker import call
 
@@ -94,8 +95,9 @@ def check_a_result_is_shown_over_its_own_scan_and_survives_saving():
 
 
 def check_cartilage_leads_with_its_thickness():
-    load_sample("knee")
     tab = open_tab("measure")
+    load_sample("knee")
+    settle(1)
     tab.protocol.value = "cartilage-mri"
     press(tab.job)
     assert listed(tab.summary.listing.widget)[0][0].startswith("Mean thickness (mm)")
@@ -152,20 +154,43 @@ def write_people():
         rows = zip(
             range(120), age, talus, calcaneus, np.where(risk > 0.7, "yes", "no"), strict=True
         )
-        csv.writer(file).writerows([("person", "age", "talus", "calcaneus", "fracture"), *rows])
+        rows = [(*row, int((row[-1] == "yes") != (row[0] % 40 == 0))) for row in rows]
+        names = ("person", "age", "talus", "calcaneus", "fracture", "plaster")
+        csv.writer(file).writerows([names, *rows])
 
 
 def check_a_model_is_trained_and_applied():
     write_people()
     tab = open_tab("train")
     click(tab.table.browse, "simulated.csv")
+    assert tab.table.table == str(Path("simulated.csv").resolve())
+    tab.table.file.clear()
+    people = slicer.util.loadTable(str(Path("simulated.csv").resolve()))
+    tab.table.selector.setCurrentNode(people)
+    show_table(people)
+    slicer.app.layoutManager().addMaximizedViewNode(
+        slicer.util.getNodesByClass("vtkMRMLTableViewNode")[0]
+    )
     tab.outcome.value, tab.positive.value = "fracture", "yes"
     tab.settings.editors["repeats"].value = "2"
+    settle(1)
+    assert "'plaster' nearly reproduces" in finish(tab.preview, may_fail=True)
+    assert listed(tab.columns.listing.widget)[0] == ["Plaster", "To decide"]
+    click_cell(tab.columns.listing.widget, 0)
+    look("train-columns", focus=tab.columns.editor)
+    choose(tab.columns.role, "Ignored")
+    settle(1)
+    assert "Features: 3" in finish(tab.preview)
+    press(tab.job, tab.save_plan, "columns.toml")
+    click(tab.reset_plan)
+    click(tab.open_plan, "columns.toml")
+    assert tab.columns.choices["plaster"].role == "ignored"
+    collapse(tab.widget)
     settle(1)
     finish(tab.preview)
     press(tab.job, None, "fracture.bqmodel")
     assert in_view(tab.summary.headline)
-    look("train")
+    look("train", focus=tab.results)
     press(tab.job, tab.report, "model.html")
     expand(tab.widget)
     press(tab.statistics, None, ".")
@@ -213,7 +238,7 @@ def check_a_batch_is_run_and_reviewed():
     press(queue.job, queue.reject)
     press(queue.job, queue.accept)
     assert in_view(queue.accept) and len(slicer.util.getNodesByClass("vtkMRMLVolumeNode")) == 1
-    look("batch")
+    look("batch", focus=queue.widget)
     use_style("Dark Slicer")
     look("batch-dark")
     press(queue.job, queue.reject)

@@ -22,13 +22,11 @@ def measured_both_ways():
     scan = scenes.load_dicom(Path("scan").resolve())
     node = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLSegmentationNode")
     node.SetReferenceImageGeometryParameterFromVolumeNode(scan)
-    node.SetAndObserveTransformNodeID(scan.GetTransformNodeID())
     mask = slicer.util.addVolumeFromArray(
         (slicer.util.arrayFromVolume(scan) > 0).astype(np.uint8),
         nodeClassName="vtkMRMLLabelMapVolumeNode",
     )
     mask.CopyOrientation(scan)
-    mask.SetAndObserveTransformNodeID(scan.GetTransformNodeID())
     slicer.modules.segmentations.logic().ImportLabelmapToSegmentationNode(mask, node)
     node.GetSegmentation().GetNthSegment(0).SetName("tibia_left")
     slicer.util.saveNode(node, str(Path("bone.seg.nrrd").resolve()))

@@ -1,6 +1,7 @@
 """Using the application as a person does, on a laptop's screen."""
 
 import time
+from itertools import count
 from pathlib import Path
 from types import SimpleNamespace
 from unittest import SkipTest
@@ -9,7 +10,8 @@ import ctk
 import qt
 import slicer
 
-from application.layout import layout_faults
+from application.layout import layout_faults, widest_widgets
+from bonequant_slicer.widgets.sizing import reveal
 
 SCREEN, PANEL_WIDTH = (1366, 768), 390
 DATA = Path(__file__).resolve().parents[3] / "shared" / "data"
@@ -20,8 +22,6 @@ run = SimpleNamespace(pressed=[], answers=[], faults=[])
 def start(folder, torch, everything):
     run.folder, run.torch, run.everything = folder, torch, everything
     qt.QApplication.setAttribute(qt.Qt.AA_DontUseNativeDialogs)
-    window = slicer.util.mainWindow()
-    window.setGeometry(0, 0, *SCREEN)
     slicer.util.setPythonConsoleVisible(False)
     run.dialogs = qt.QTimer()
     run.dialogs.connect("timeout()", _answer_dialog)
@@ -32,9 +32,14 @@ def start(folder, torch, everything):
 def reset():
     run.answers.clear()
     run.faults.clear()
+    slicer.app.layoutManager().removeAllMaximizedViewNodes()
     slicer.mrmlScene.Clear()
     slicer.app.layoutManager().setLayout(slicer.vtkMRMLLayoutNode.SlicerLayoutFourUpView)
     use_style("Light Slicer")
+    for visible in (True, False):  # having been seen, the last check's messages raise no flag
+        slicer.util.setErrorLogVisible(visible)
+    settle()
+    slicer.util.mainWindow().setGeometry(0, 0, *SCREEN)
 
 
 def use_style(name):
@@ -65,7 +70,8 @@ def open_tab(name):
 
 def settle(seconds=0.4):
     end = time.monotonic() + seconds
-    wait_until(lambda: time.monotonic() > end)
+    turns = count()  # one slow drawing must not use up the time that layouts need
+    wait_until(lambda: next(turns) > 20 and time.monotonic() > end)
 
 
 def wait_until(condition, timeout=1800):
@@ -139,11 +145,11 @@ def collapse(widget, *, but=()):
         section.collapsed = section.text not in but
 
 
-def look(name, widget=None):
+def look(name, widget=None, *, focus=None):
     """Check the module's layout, also after leaving it and coming back, and keep a picture."""
     module = slicer.util.selectedModule()
     _narrow_panel()
-    screenshot(name)
+    _picture_without_data_probe(name, focus or widget)
     run.faults += [f"{name}: {fault}" for fault in layout_faults(widget or _module_widget())]
     if widget is None:
         for each in ("Data", module):
@@ -165,6 +171,17 @@ def screenshot(name):
     assert picture.save(str(run.folder / f"{name}.png"))
 
 
+def _picture_without_data_probe(name, focus):
+    """The panel from its top, or as far down as shows `focus`."""
+    probe = slicer.util.findChild(slicer.util.mainWindow(), "DataProbeCollapsibleWidget")
+    probe.collapsed = True
+    settle()
+    reveal(focus or _module_widget())
+    screenshot(name)
+    probe.collapsed = False
+    settle()
+
+
 def expect_no_faults():
     assert not run.faults, "\n".join(["", *run.faults])
 
@@ -179,8 +196,10 @@ def _narrow_panel():
     if dock.width != PANEL_WIDTH:
         window.resizeDocks([dock], [PANEL_WIDTH], qt.Qt.Horizontal)
         settle()
-    if (window.width, window.height) != SCREEN or dock.width > PANEL_WIDTH:
-        run.faults.append(f"The panel needs {dock.width} pixels in a window of {window.size}.")
+    ours = slicer.util.selectedModule() != "SegmentEditor"  # which may itself be wider
+    if (window.width, window.height) != SCREEN or (ours and dock.width > PANEL_WIDTH):
+        widest = widest_widgets(_module_widget())
+        run.faults.append(f"The panel needs {dock.width} pixels of {window.size}, for {widest}.")
 
 
 def _answer_dialog():

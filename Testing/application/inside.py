@@ -38,17 +38,24 @@ def install(archive):
 
 def check(folder, torch, *words):
     sys.path.append(str(TESTING))
+    from DICOMLib.DICOMUtils import TemporaryDICOMDatabase
+
     from application import driving
 
     driving.start(Path(folder), torch, everything=not words)
-    failed = []
-    for name in CHECKS:
-        for title, function in vars(import_module(f"application.{name}")).items():
-            chosen = not words or name == "setting_up" or any(w in f"{name} {title}" for w in words)
-            if title.startswith("check_") and chosen and not passes(title, function):
-                failed.append(title)
+    with TemporaryDICOMDatabase():
+        failed = [title for title, function in chosen(words) if not passes(title, function)]
+    slicer.dicomDatabase.closeDatabase()  # or the DICOM module hears of it after it has gone
     assert not HEAVY & sys.modules.keys()
     assert not failed, failed
+
+
+def chosen(words):
+    for name in CHECKS:
+        for title, function in vars(import_module(f"application.{name}")).items():
+            named = not words or name == "setting_up" or any(w in f"{name} {title}" for w in words)
+            if title.startswith("check_") and named:
+                yield title, function
 
 
 def passes(title, function):

@@ -28,6 +28,13 @@ def layout_faults(root):
     return faults
 
 
+def widest_widgets(root):
+    """What keeps a panel wide: the innermost of the widgets that need most room."""
+    needs = {widget: widget.minimumSizeHint.width() for widget in _shown(root)}
+    wide = [widget for widget, width in needs.items() if width > 250]
+    return [(_name(w), needs[w]) for w in wide if not any(c in wide for c in _children(w))]
+
+
 def _children(widget):
     if any(map(widget.inherits, INSIDE)):
         return []
@@ -73,7 +80,12 @@ def _texts(widget):
     elif widget.inherits("QLineEdit") and not widget.text:
         yield widget.placeholderText, measure(widget.placeholderText) + 8 <= widget.width
     elif widget.inherits("QTabBar"):
-        yield "the tabs", widget.sizeHint.width() <= widget.width
+        yield "the last tab", widget.tabRect(widget.count - 1).right() <= widget.width
+        for tab in range(widget.count):
+            yield (
+                widget.tabText(tab),
+                measure(widget.tabText(tab)) + 8 <= widget.tabRect(tab).width(),
+            )
     elif widget.inherits("QTableWidget"):
         yield from _cells(widget)
 

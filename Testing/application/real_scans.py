@@ -120,7 +120,7 @@ def check_a_real_hip_is_measured_and_its_boxes_can_be_moved():
     assert boxes and not any(box.GetDisplayNode().GetHandlesInteractive() for box in boxes)
     look("measure-hip")
 
-    click_cell(table, labels.index("Femur, head, towards the joint"))
+    click_cell(table, labels.index("Femoral head, towards the joint"))
     (box,) = [box for box in boxes if box.GetDisplayNode().GetHandlesInteractive()]
     assert np.linalg.norm(scenes.crossing() - box.GetCenterWorld()) < 3
     look("measure-hip-box")

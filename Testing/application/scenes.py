@@ -20,10 +20,10 @@ from bonequant_slicer.tables import read_table
 def load_dicom(folder):
     """Import a folder of one series in the DICOM module, and load it."""
     slicer.util.selectModule("DICOM")
-    with DICOMUtils.TemporaryDICOMDatabase() as database:
-        DICOMUtils.importDicom(str(folder), database)
-        (patient,) = database.patients()
-        DICOMUtils.loadPatientByUID(patient)
+    slicer.dicomDatabase.initializeDatabase()  # inside.py has opened a temporary one
+    DICOMUtils.importDicom(str(folder), slicer.dicomDatabase)
+    (patient,) = slicer.dicomDatabase.patients()
+    DICOMUtils.loadPatientByUID(patient)
     return slicer.util.getNodesByClass("vtkMRMLScalarVolumeNode")[-1]
 
 

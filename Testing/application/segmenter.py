@@ -3,7 +3,6 @@
 from pathlib import Path
 
 import numpy as np
-import SampleData
 import SegmentStatistics
 import slicer
 
@@ -64,7 +63,9 @@ def check_every_section_of_the_segmenter_fits_when_open():
 
 
 def check_a_sample_is_segmented_and_handed_on():
-    SampleData.SampleDataLogic().downloadSample("Simulated foot CT")
+    slicer.util.selectModule("SampleData")
+    samples = slicer.util.getModule("SampleData").widgetRepresentation()
+    slicer.util.findChild(samples, "Simulated foot CTPushButton").click()
     scan = scenes.layers()[0]
     panel, _widget = open_segmenter()
     panel.model.value = "foot"
@@ -152,6 +153,7 @@ def check_the_effect_adds_splits_and_segments():
 
 
 def show_options(options):
+    assert options.widget.sizeHint.width() < 335
     reveal(options.widget)
     settle()
 
@@ -178,8 +180,7 @@ def check_a_segmenter_is_fine_tuned():
     press(panel.job)
     collapse(widget, but=("Train your own model",))
     settle()
-    reveal(training.curve.widget)
-    look("segmenter-training")
+    look("segmenter-training", focus=training.curve.widget)
     collapse(widget, but=MAIN)
     panel.model.value = "bones"
 

@@ -63,14 +63,14 @@ def test_a_rule_picks_each_study_s_series_and_a_case_can_override_it(tmp_path):
         write_series(folder / "soft", hounsfield(0), number=2, ConvolutionKernel="B30", **tags)
         write_series(folder / "thin", hounsfield(0), number=3, step=(0, 0, 1), **tags)
     plan = plan_batch(tmp_path)
-    assert plan["case"].tolist() == ["study_a", "study_b"] and "person" not in plan
+    assert plan["scan"].str[-7:].tolist() == ["study_a", "study_b"] and "person" not in plan
     assert plan["series"].tolist() == ["3: CT, 12 axial slices, 1 mm apart"] * 2
     assert plan_batch(tmp_path, BatchSettings(series="kernel:b30"))["series"][0].startswith("2:")
     assert "No series fits" in plan_batch(tmp_path, BatchSettings(series="B70"))["problem"][0]
     plan.loc[1, "series"] = "2"
     assert [series[0] for series in plan_batch(plan)["series"]] == ["3", "2"]
     alone = plan_batch(tmp_path / "study_a")
-    assert (alone["case"].tolist(), alone["series"][0][0]) == (["study_a"], "3")
+    assert (alone["case"].tolist(), alone["series"][0][0]) == ([plan["case"][0]], "3")
 
 
 def test_studies_mixed_in_one_folder_are_separate_cases_of_their_person(tmp_path):

@@ -13,8 +13,7 @@ from bonequant import Cancelled, InputError, Regions
 from bonequant.api.batches import batch_cases, open_case, run_batch, save_correction
 from bonequant.api.files import read_regions, read_table, write_regions, write_table
 from bonequant.api.measuring import measure
-from bonequant.classification.cohort import load_cohort
-from bonequant.io.privacy import reveals
+from bonequant.cohort.loading import load_cohort
 from bonequant.settings.batch import BatchSettings
 from bonequant.settings.training import CohortSettings
 from filecases.cohorts import BONES, GRID, LABELS, hounsfield, talus_mean, write_case, write_cohort
@@ -179,7 +178,7 @@ def test_no_result_names_a_patient_and_the_key_lies_outside(tmp_path, by_manifes
     assert Path(result.key).parent == tmp_path
     table = read_table(result.features).query("region == 'talus'").set_index("case")
     key = read_table(result.key).set_index("case").loc[table.index]
-    assert "control_1" in table.index and not reveals(" ".join(table.index), ["Müller", "P-4711"])
+    assert table.index.str.fullmatch("case-[0-9a-f]{10}").all()
     assert (key["patient_id"] == PATIENT["PatientID"]).all() and table["person"].nunique() == 1
     for case, scan in key["scan"].items():
         seed = folders.index(Path(scan).name)

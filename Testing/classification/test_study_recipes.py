@@ -6,8 +6,8 @@ import pytest
 
 import bonequant
 from bonequant.api.modelling import preview_training
-from bonequant.classification.screening import choose_features
 from bonequant.classification.study import load_study
+from bonequant.cohort.features import choose_features
 from bonequant.settings.recipe import load_recipe
 from bonequant.settings.training import TrainingSettings
 
@@ -33,7 +33,10 @@ def preview(table, recipe, **settings):
     settings = TrainingSettings(outcome="sick", recipe=recipe, **settings)
     recipe = load_recipe(recipe)
     cohort = load_study(bonequant.read_table(table), None, settings, recipe).cohort
-    assert all(choose_features(cohort, patterns)[0] for patterns in recipe.feature_sets.values())
+    assert all(
+        choose_features(cohort, patterns, for_model=True).features
+        for patterns in recipe.feature_sets.values()
+    )
     return preview_training(table, settings=settings)
 
 

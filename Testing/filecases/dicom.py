@@ -93,7 +93,7 @@ def write_series(folder, hu, *, step=(0, 0, 2), each=lambda index, data: None, *
         position = [round(index * along, 4) for along in step]
         data = dataset(plane + 1024, ImagePositionPatient=position, **tags)
         each(index, data)
-        name = f"{tags.get('study', 'a')}{data.SeriesNumber}_{index * 37 % 101}"
+        name = f"{tags.get('study', 'a')}{data.SeriesNumber}_{index * 37 % 1009}"
         paths.append(folder / name)
         data.save_as(paths[-1], enforce_file_format=True)
     return paths

@@ -1,3 +1,4 @@
+import re
 import shutil
 
 import numpy as np
@@ -6,10 +7,10 @@ import SimpleITK as sitk
 from pydicom import dcmread
 from pydicom.uid import EnhancedCTImageStorage
 
-from bonequant import Grid, InputError, Units
+from bonequant import Grid, InputError, Regions, Units
 from bonequant.api.files import read_image, read_regions, read_table, write_image
 from bonequant.io.itk import from_sitk
-from bonequant.io.privacy import hide, reveals
+from bonequant.io.privacy import without_identity
 from filecases.dicom import PATIENT, SYNTAXES, compress, dataset, group, write_series
 
 HU = np.random.default_rng(0).integers(-1000, 2000, (8, 6, 10)).astype(np.int16)
@@ -22,7 +23,7 @@ def test_slices_are_ordered_and_spaced_by_position_not_by_name_or_thickness(tmp_
         assert image.array.dtype == np.int16 and np.array_equal(image.array, HU)
         assert image.grid.matches(Grid.aligned(HU.shape, (2, 0.5, 0.75)))
         assert (image.units, image.kvp) == (Units.HU, 120)
-    assert image.name == "Füße 骨"
+    assert image.name.startswith("case-")
 
 
 def test_a_tilted_gantry_gives_every_voxel_its_true_place(tmp_path):
@@ -147,14 +148,26 @@ def test_nothing_of_the_patient_reaches_the_image_or_its_file(tmp_path, folder):
     write_image(image, tmp_path / "out.nrrd")
     assert image.name.startswith("case-")
     written = (tmp_path / "out.nrrd").read_bytes().partition(b"\n\n")[0].decode()
-    assert not reveals(written + repr(image.header), PATIENT.values())
+    assert not [text for text in PATIENT.values() if text in written + repr(image.header)]
 
 
-def test_names_are_hidden_only_where_they_stand_apart():
-    assert hide("STS 011_femur, P4711.dcm", ["STS_011", "P-4711"], "X") == "X_femur, X.dcm"
-    assert hide("talus of Tal", ["Tal^Jo"], "X") == "talus of X"
-    assert reveals("li_2", ["Li^Na"]) and reveals("山田さん", ["山田^太郎"])
-    assert not reveals("slices", ["Li^Na", ""])
+def test_a_segment_keeps_only_the_words_that_are_anatomy():
+    given = [
+        "Left Talus",
+        "bone_12_cortical",
+        "lesion A",
+        "Yamada_heel",
+        "山田",
+        "29.02.48",
+        "mine",
+    ]
+    labels = np.arange(8, dtype=np.uint8).reshape(2, 2, 2)
+    regions = Regions.from_labels(labels, Grid.aligned((2, 2, 2)), dict(enumerate(given, 1)))
+    safe = without_identity(regions, typed=["mine"])
+    assert safe.names[:3] == given[:3] and safe.names[6] == "mine"
+    shapes = [re.sub("x[0-9a-f]{3}", "?", name) for name in safe.names[3:6]]
+    assert shapes == ["?_heel", "?", "?.?.?"]
+    assert without_identity(safe, typed=["mine"]).names == safe.names
 
 
 def test_jpeg_2000_slices_read_as_itk_reads_them(data, tmp_path):

@@ -108,7 +108,8 @@ def test_workbooks_archives_and_text_in_memory_equal_the_clean_table(tmp_path):
         ("id,x,y\na,1,2\nb,1,5,2\nc,1,2\n", "row 3 has 4 cells under 3"),
         ("id,x,y\na,1,2\nb,1,2\nc,1", "cut off"),
         ('id,x\na,"1\nb,2\n', "row 2: a quotation mark"),
-        ("id,x,x\na,1,2\n", "2 columns are called 'x'"),
+        ("id;x;y\na;1.012;0,5\nb;1.020;1,25\n", "column 'x', 1.012 may have decimals"),
+        ("id,x,y\n" + "p1,1,5\np2,3,4\n" * 4 + "\nGruppe,7,9\n", "row 11 stands apart"),
         ("a,1,2\nb,3,4\n", "row 1 holds numbers"),
         ("x\n1,5\n2,5\n", "row 2"),
         ("\n\n", "empty"),
@@ -118,6 +119,49 @@ def test_workbooks_archives_and_text_in_memory_equal_the_clean_table(tmp_path):
 def test_what_can_be_read_in_two_ways_gets_a_message(read, text, cause):
     with pytest.raises(InputError, match=cause):
         read(text)
+
+
+PEOPLE = "".join(f"p{n},{60 + 2 * n},-{n}.5,-0.{n}\n" for n in range(1, 8))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "id,age,T-score,\n,,Neck,Spine\n" + PEOPLE,
+        ",,T-score,\nid,age,Neck,Spine\n" + PEOPLE,
+        "id,age,T-score,T-score\n,,Neck,Spine\n" + PEOPLE,
+        "Our study\n\nid,age,T-score,\nid,age,Neck,Spine\n" + PEOPLE,
+        "id,age,T-score Neck,T-score Spine\n" + PEOPLE + "Mean,68,-4,-0.4\nSD,4,2,0.2\n",
+        "id,age,T-score Neck,T-score Spine\nMedian,68,-4.5,\n" + PEOPLE,
+        "id,age,T-score Neck,T-score Spine\n" + PEOPLE + "平均,68,-4.5,-0.4\n,74,-1.5,-0.1\n",
+    ],
+)
+def test_two_header_rows_and_summary_rows_leave_the_people(read, text):
+    table = read(text)
+    assert list(table) == ["id", "age", "T-score Neck", "T-score Spine"]
+    assert table["age"].tolist() == list(range(62, 76, 2))
+
+
+def test_a_last_person_without_a_number_is_no_summary(read):
+    assert read("id,age,a,b\n" + PEOPLE + "Anna,55,-1.0,0.3\n")["id"].iloc[-1] == "Anna"
+
+
+def test_units_in_cells_are_converted_or_kept_and_never_dropped(read, tmp_path):
+    table = read("id,weight_kg,height,ca (mg/dL)\na,115 lb,1.6 m,2.3 mmol/L\nb,70,150cm,9.4\n")
+    assert table["weight_kg"].tolist() == pytest.approx([52.163, 70], abs=1e-3)
+    assert table["height"].tolist() == [1.6, 1.5] and table["ca (mg/dL)"][0] == "2.3 mmol/L"
+    write_table(table, tmp_path / "again.csv")
+    assert list(read_table(tmp_path / "again.csv"))[1:3] == ["weight_kg", "height (m)"]
+
+
+def test_namesake_columns_are_numbered_unless_they_are_equal(read):
+    assert list(read("id,x,x,y,y\na,1,2,3,3\n")) == ["id", "x #1", "x #2", "y"]
+
+
+@pytest.mark.parametrize("name", ["Sample ID", "Probe"])
+def test_the_ids_1_1_and_1_10_stay_apart(read, name):
+    ids = [f"1.{n}" for n in range(1, 12)]
+    assert read(f"{name},x\n" + "".join(f"{id},1\n" for id in ids))[name].tolist() == ids
 
 
 def test_names_codes_and_categories_stay_text(read):

@@ -6,7 +6,7 @@ import numpy as np
 import slicer
 
 from bonequant.image import Image
-from bonequant_slicer.legends import COLOUR_TABLES, MAP, add_legend, follow_slice_views
+from bonequant_slicer.legends import COLOUR_TABLES, MAP, add_legend, follow_slice_views, round_range
 from bonequant_slicer.volumes import add_volume
 
 _LARGEST = float(np.finfo(np.float32).max)
@@ -22,9 +22,9 @@ def add_map(image: Image, name: str, node: Any = None) -> Any:
     with slicer.util.NodeModify(display):
         display.SetAndObserveColorNodeID(COLOUR_TABLES[header.get("colours", "viridis")])
         display.AutoWindowLevelOff()
-        display.SetWindowLevelMinMax(float(header["low"]), float(header["high"]))
+        display.SetWindowLevelMinMax(*round_range(float(header["low"]), float(header["high"])))
         # Outside the region a map is NaN, which alone fails this threshold and so is clear.
-        display.SetThreshold(-_LARGEST, _LARGEST)
+        display.SetThreshold(float(header.get("least", -_LARGEST)), _LARGEST)
         display.ApplyThresholdOn()
         display.InterpolateOff()
     add_volume(image, node=node)

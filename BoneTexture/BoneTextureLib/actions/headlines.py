@@ -1,7 +1,7 @@
 """Which values of a feature table lead its result, and how they are grouped for a reader."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
@@ -76,13 +76,12 @@ class Headlines:
         return {heading: list(lines.values()) for heading, lines in found.items()}
 
     def values_in_3d(self, column: str) -> dict[Name, float]:
-        """A bone takes the colour of its trabecular part. Boxes and layers have their own."""
+        """A bone takes the colour of its cortex or trabecular part. Boxes have their own."""
         values = {name: self.rows[name][column] for name in self._parts_for(column)}
         values = {name: value for name, value in values.items() if value is not None}
         kinds = {name.part for name in values}
-        if "trabecular" in kinds and "cortical" not in kinds:
-            inner = (name for name in values if name.part == "trabecular")
-            return {name._replace(part="whole"): values[name] for name in inner}
+        for kind in (kind for kind in ("cortical", "trabecular") if kind in kinds):
+            return {n._replace(part="whole"): values[n] for n in values if n.part == kind}
         return {n: value for n, value in values.items() if n.part != "whole" or kinds == {"whole"}}
 
     def notes(self, lines: Iterable[Line]) -> list[str]:
@@ -131,8 +130,9 @@ def side_words(side: str) -> str:
 
 def _listed(names: list[Name]) -> str:
     sides: dict[Name, list[str]] = defaultdict(list)
+    parts = Counter(name[:2] for name in names)
     for name in names:
-        part = "whole" if name.part in _COMPARTMENTS else name.part
+        part = "whole" if name.part in _COMPARTMENTS or parts[name[:2]] > 1 else name.part
         sides[Name(name.region, "", part)].append(name.side)
     texts = []
     for bone, own in sides.items():

@@ -2,12 +2,12 @@
 
 from typing import Any
 
-import numpy as np
 from slicer.i18n import tr as _
 
 from bonequant.names import Name, is_unnamed, parse_name
 from bonequant.settings.markups import OrientedBox
 from bonequant.words import outcome_words
+from bonequant_slicer.legends import round_range
 from bonequant_slicer.markups import read_markup, show_handles
 from bonequant_slicer.picture import BONE_COLOUR, Picture, Scale
 from bonequant_slicer.tables import read_table
@@ -29,9 +29,8 @@ def show_measurement(table: Any, column: str | None = None, *, look: bool = True
     headlines = Headlines(read_table(table))
     column = column or headlines.leading
     values = headlines.values_in_3d(column)
-    inside = any(name.part not in ("whole", "cortical") for name in values)
-    cortices = {name[:2] for name in values if name.part == "cortical"}
-    bones = [n for n in headlines.all_parts if n.part == "whole" and n[:2] not in cortices]
+    inside = any(name.part != "whole" for name in values)
+    bones = [name for name in headlines.all_parts if name.part == "whole"]
     picture.paint(
         {name.text: BONE_COLOUR for name in bones},
         {name.text: value for name, value in values.items()},
@@ -39,9 +38,8 @@ def show_measurement(table: Any, column: str | None = None, *, look: bool = True
         see_through=inside,
     )
     if look:
-        featured = [name._replace(part="whole") if cortices else name for name in values]
         picture.look_at(
-            (name.text for name in featured or bones), margin_mm=_AROUND_PARTS_MM * inside
+            (name.text for name in values or bones), margin_mm=_AROUND_PARTS_MM * inside
         )
 
 
@@ -59,14 +57,14 @@ def show_prediction(
         for row in rows
         if row["outcome"] == outcome and row["prediction"]
     }
-    reach = _value_range([0, *map(abs, margins.values())])[1]
+    reach = max(map(abs, margins.values()), default=0) or 1
     title = _("HU below the cut-off for {outcome}").format(outcome=outcome_words(outcome))
     bones = [name for name in picture.names if name in _whole_bones(features)]
     show_sources(features)
     picture.paint(
         dict.fromkeys(bones, BONE_COLOUR),
         {name: -margin for name, margin in margins.items()},  # the scale's high end is red
-        Scale(title, -reach, reach, "diverging"),
+        Scale(title, *round_range(-reach, reach), "diverging"),
     )
     if look:
         named = [name for name in bones if not is_unnamed(parse_name(name).region)]
@@ -88,7 +86,7 @@ def go_to_part(table: Any, name: Name, map: Any = None) -> None:
     """Centre the slices on a part, or else on its bone. A box gets handles to move it by."""
     show_sources(table, map)
     picture = Picture.of(table)
-    centre = picture and picture.centre([name.text, name._replace(part="whole").text])
+    centre = picture.centre([name.text, name._replace(part="whole").text]) if picture else None
     if centre is not None:
         go_to(centre)
     for node in Request.of(table).derived.markups():
@@ -106,5 +104,4 @@ def _value_range(values: list[float]) -> tuple[float, float]:
     low, high = min(values, default=0), max(values, default=0)
     if low == high:
         low, high = sorted((0, 2 * high or 1))
-    step = 2 * 10 ** np.floor(np.log10((high - low) / 4))
-    return float(np.floor(low / step) * step), float(np.ceil(high / step) * step)
+    return round_range(low, high)

@@ -25,6 +25,24 @@ def preview_training(
     )
 
 
+def plan_columns(
+    table: Any,
+    *,
+    clinical: Any = None,
+    settings: TrainingSettings | None = None,
+    save: str | Path | None = None,
+    **changes: Any,
+) -> Task[dict[str, Any]]:
+    """The role, unit and missing codes of each column, and the questions that stop training."""
+    return call(
+        "api.columns.plan_columns",
+        cohort_table(table),
+        clinical=table_argument(clinical),
+        settings=replace(settings or TrainingSettings(), **changes),
+        save=save and Path(save),
+    )
+
+
 def train(
     table: Any,
     path: str | Path,

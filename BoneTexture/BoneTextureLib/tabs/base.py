@@ -66,6 +66,7 @@ class ScanInputs:
 
     def __init__(self, tab: Tab, without_regions: str, more: tuple[str, ...] = ()) -> None:
         self._tab = tab
+        self._suggested: Any = None
         self.scan = node_selector(["vtkMRMLScalarVolumeNode"], _("The CT, HR-pQCT or MRI scan."))
         self.regions = node_selector(
             [*REGION_CLASSES, *more],
@@ -96,13 +97,22 @@ class ScanInputs:
 
     def suggest_regions(self) -> None:
         """If none are chosen, take the newest segmentation that was made on the scan."""
-        scan, regions = self.nodes
-        if scan is None or regions is not None:
-            return
-        for node in slicer.util.getNodesByClass("vtkMRMLSegmentationNode"):
+        self._suggested = self._newest_segmentation()
+        if self._suggested and self.regions.currentNode() is None:
+            self.regions.setCurrentNode(self._suggested)
+
+    def follow_scene(self) -> None:
+        """A segmentation that is loaded while the tab is open is suggested too, but only once."""
+        if self._newest_segmentation() is not self._suggested:
+            self.suggest_regions()
+
+    def _newest_segmentation(self) -> Any:
+        scan = self.scan.currentNode()
+        for node in reversed(slicer.util.getNodesByClass("vtkMRMLSegmentationNode")):
             drawn_on = node.GetNodeReference(node.GetReferenceImageGeometryReferenceRole())
-            if drawn_on is scan and not node.GetAttribute(PROTOCOL):
-                self.regions.setCurrentNode(node)
+            if scan and drawn_on is scan and not node.GetAttribute(PROTOCOL):
+                return node
+        return None
 
     def _change_scan(self) -> None:
         self.regions.setCurrentNodeID("")

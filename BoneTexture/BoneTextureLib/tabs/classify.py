@@ -37,7 +37,7 @@ from BoneTextureLib.tabs.predictions import PredictionSummary
 from BoneTextureLib.tabs.results import ask_where_to_save, open_in_browser, saved
 
 MODEL_FILES = "Models (*.bqmodel)"
-_ONLY_FOR_TRAINING = ("outcome", "positive", "t_scores", "group")
+_ONLY_FOR_TRAINING = ("outcome", "positive", "negative", "t_scores", "group", "include")
 
 
 class ClassifyTab(Tab):
@@ -171,7 +171,7 @@ class ClassifyTab(Tab):
             "unit": "",
             "categories": description["sites"],
         }
-        self.clinical_values.ask_for([site] * bool(description["sites"]) + description["inputs"])
+        self.clinical_values.ask_for([site] * bool(description["sites"]) + description["needs"])
         return description
 
     def _classify(self) -> Task[Any]:
@@ -180,7 +180,7 @@ class ClassifyTab(Tab):
         while self.describing.running:  # its worker is starting, and will serve this job too
             yield Status(None, _("Starting"))
         self.describing.say("")
-        inputs = (yield from self._describe())["inputs"]
+        inputs = (yield from self._describe())["needs"]
         self._asked = self._question()
         given = {"model": self.model.value, "settings": self.cohort.settings()}
         if table := self.table.table:

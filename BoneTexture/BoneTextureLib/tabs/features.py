@@ -70,7 +70,8 @@ class FeatureSummary:
 
     def _cells(self, lines: list[Line]) -> list[list[Cell]]:
         headlines = self._headlines
-        texts = {}
+        is_slab = all(row["cut_by_edge"] for row in headlines.rows.values())  # as in HR-pQCT
+        texts: dict[tuple[str, Name], str] = {}
         for column in {line.column for line in lines}:
             names = [n for line in lines if line.column == column for n in line.parts.values()]
             values = [headlines.rows[name][column] for name in names]
@@ -82,7 +83,9 @@ class FeatureSummary:
                 return Cell("")
             row = headlines.rows[line.parts[side]]
             text = texts[line.column, line.parts[side]]
-            unfit = row[line.column] is not None and (row["cut_by_edge"] or row["metal"])
+            # A protocol's own outcomes, such as an angle, allow for a bone that runs out of view.
+            cut = row["cut_by_edge"] and not (is_slab or headlines.describe(line.column).headline)
+            unfit = row[line.column] is not None and (cut or row["metal"])
             return Cell(f"({text})" if unfit else text, number=True, tip=row["note"] or "")
 
         return [[Cell(line.label), *(cell(line, s) for s in headlines.sides)] for line in lines]

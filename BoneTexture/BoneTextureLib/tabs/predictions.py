@@ -71,11 +71,7 @@ class PredictionSummary:
         else:
             self.chart.show([])
             self._list_cases(verdicts, ruled)
-        remarks: dict[Name, list[str]] = {}
-        for row in rows:
-            name = Name(row.get("region") or "", row["side"] or "")
-            remarks.setdefault(name, []).extend(sentences(row["note"]))
-        notes = grouped_notes(remarks)
+        notes = _notes(rows)
         if len(notes) > _MOST_NOTES or (notes and not alone):
             notes[_MOST_NOTES * alone :] = [_("The full table has each result's notes.")]
         show_text(self.notes, bullets([*notes, *json.loads(self._result.GetAttribute(CAVEATS))]))
@@ -117,6 +113,17 @@ class PredictionSummary:
             if name_words(Name(region)) == group.label:
                 showing.go_to_part(features, Name(region, bar.side))
                 return
+
+
+def _notes(rows: list[Row]) -> list[str]:
+    """What holds for every verdict is said without a list of bones."""
+    judged = [sentences(row["note"]) for row in rows if row["prediction"]]
+    general = [text for text in (judged or [[]])[0] if text and all(text in own for own in judged)]
+    remarks: dict[Name, list[str]] = {}
+    for row in rows:
+        own = remarks.setdefault(Name(row.get("region") or "", row["side"] or ""), [])
+        own += [text for text in sentences(row["note"]) if text not in general]
+    return [*grouped_notes(remarks), *general]
 
 
 def _statement(row: Row) -> str:

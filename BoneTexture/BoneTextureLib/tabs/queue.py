@@ -79,7 +79,7 @@ class ReviewQueue:
         self.job.start(task, str)
 
     def _list(self) -> None:
-        cells = [
+        cells: list[list[Cell | str]] = [
             [f"{row['case']}\n{_reason(row)}".strip(), Cell(_state(row), bold=_needs_a_look(row))]
             for row in self._cases
         ]

@@ -8,7 +8,9 @@ from typing import Any
 import qt
 from slicer.i18n import tr as _
 
-from bonequant.settings.errors import Cancelled
+from bonequant.settings.column_plan import read_plan
+from bonequant.settings.errors import Cancelled, InputError
+from bonequant.settings.plain import to_plain
 from bonequant.settings.stats import StatisticsSettings
 from bonequant.settings.training import WHO_OUTCOMES, CohortSettings, TrainingSettings
 from bonequant.words import capitalised, outcome_words
@@ -19,7 +21,6 @@ from bonequant_slicer.widgets.choices import Choices
 from bonequant_slicer.widgets.form import SettingsForm
 from bonequant_slicer.widgets.inputs import (
     PresetBox,
-    note_label,
     push_button,
     results_area,
     section,
@@ -29,11 +30,13 @@ from bonequant_slicer.widgets.sizing import reveal
 from BoneTextureLib.actions import reporting, training
 from BoneTextureLib.tabs.base import Tab, TableInput
 from BoneTextureLib.tabs.classify import MODEL_FILES
+from BoneTextureLib.tabs.columns import ColumnPlan
 from BoneTextureLib.tabs.results import ask_where_to_save, open_in_browser, saved
 from BoneTextureLib.tabs.suggesting import Suggesting
 from BoneTextureLib.tabs.validation import ValidationSummary
 
 _SHARED = (*(field.name for field in fields(CohortSettings)), "features", "exclude")
+_PLAN_FILES = "Plans of columns (*.toml)"
 
 
 class TrainTab(Tab):
@@ -46,8 +49,7 @@ class TrainTab(Tab):
         tip = _("Validate by person with every choice made inside the folds, and save the model.")
         self.job = self.add_job(self.form, _("Train and validate…"), tip, self._train, self._done)
         self._add_results(classify_with)
-        self.features = note_label()
-        section(self.form, _("Features used and left out")).addRow(self.features)
+        self._add_columns(section(self.form, _("Columns")))
         self._add_statistics(section(self.form, _("Statistics")))
         self._add_advanced(section(self.form, _("Advanced")))
 
@@ -58,12 +60,13 @@ class TrainTab(Tab):
         for changing in (self.table, self.clinical, self.outcome, self.positive, self.recipe):
             changing.on_change(lambda: self.pause.start())
         self.settings.on_change(lambda: self.pause.start())
+        self.columns.on_change(lambda: self.pause.start())
 
     def enter(self) -> None:
         """Say who and what would be trained on."""
         self.pause.stop()
-        self.features.setText("")
         if self.table.table is None:
+            self.columns.show([])
             self.preview.cancel()
             self.preview.say("")
         elif self.widget.visible and installer.is_installed("core"):
@@ -90,6 +93,39 @@ class TrainTab(Tab):
         self.form.addRow(_("Outcome:"), self.keep("outcome", self.outcome).widget)
         self.form.addRow(_("Positive:"), self.keep("positive", self.positive).widget)
         self.form.addRow(_("Recipe:"), self.keep("recipe", self.recipe).widget)
+
+    def _add_columns(self, form: Any) -> None:
+        self._columns_section = form.parentWidget()
+        self.columns = ColumnPlan(form)
+        self.open_plan = push_button(_("Open…"), _("Use a saved plan."), self._open_plan)
+        self.save_plan = push_button(
+            _("Save…"), _("Keep this plan for another run, or for a script."), self._save_plan
+        )
+        self.reset_plan = push_button(_("Reset"), _("Forget your changes."), self._reset_plan)
+        form.addRow(side_by_side(self.open_plan, self.save_plan, self.reset_plan))
+        # What was said of one table or outcome must not vouch for a column of the next.
+        for changing in (self.table, self.clinical, self.outcome):
+            changing.on_change(self._reset_plan)
+        self.keep("columns", self.columns)
+
+    def _reset_plan(self) -> None:
+        self.columns.value = {}
+
+    def _open_plan(self) -> None:
+        if path := qt.QFileDialog.getOpenFileName(self.widget, _("Open"), "", _PLAN_FILES):
+            try:
+                self.columns.value = to_plain(read_plan(path, self.outcome.value))
+            except InputError as error:
+                self.preview.say(str(error), error=True)
+
+    def _save_plan(self) -> None:
+        if path := ask_where_to_save(self.widget, "columns.toml", _PLAN_FILES):
+            self.job.start(self._saving_plan(path), saved)
+
+    def _saving_plan(self, path: Path) -> Task[Path]:
+        given = {"clinical": self.clinical.table, "settings": self._settings()}
+        yield from training.plan_columns(self.table.table, **given, save=path)
+        return path
 
     def _add_advanced(self, form: Any) -> None:
         tip = _("Another cohort, on which the finished model is tested once.")
@@ -122,7 +158,7 @@ class TrainTab(Tab):
 
     def _settings(self) -> TrainingSettings:
         chosen = {name: getattr(self, name).value for name in ("outcome", "positive", "recipe")}
-        return replace(self.settings.settings(), **chosen)
+        return replace(self.settings.settings(), **chosen, columns=self.columns.choices)
 
     def _preview(self) -> Task[str]:
         table, settings = self.table.table, self._settings()
@@ -130,11 +166,14 @@ class TrainTab(Tab):
         outcomes = (yield from training.preview_training(table, **given, outcome=""))["outcomes"]
         self.outcome.suggest(list(outcomes))
         self.positive.suggest([str(value) for value in outcomes.get(settings.outcome, ())])
+        plan = yield from training.plan_columns(table, **given)
+        self.columns.show(plan["columns"])
         if not settings.outcome:
             return _("Choose the outcome.")
+        if any(row["question"] for row in plan["columns"]):
+            self._columns_section.collapsed = False
         preview = yield from training.preview_training(table, **given)
         lists = [line for line in preview["text"] if line.startswith(("Features", "Not features"))]
-        self.features.setText("\n\n".join(lists))
         count = _("Features: {count}").format(count=len(preview["features"]))
         return "\n".join([*(line for line in preview["text"] if line not in lists), count])
 

@@ -10,13 +10,21 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from bonequant.api.files import write_table
-from bonequant.batch.cases import PlannedCase, checksum
-from bonequant.batch.folder import REJECTED, BatchFolder
+from bonequant.batch.belonging import follow_scans
+from bonequant.batch.cases import NO_REGIONS, PlannedCase
+from bonequant.batch.folder import REJECTED, BatchFolder, is_batch_folder
 from bonequant.batch.jobs import Method
 from bonequant.batch.planning import plan_cases
-from bonequant.batch.reviewing import batch_cases, open_case, review_case, save_correction
-from bonequant.batch.running import NO_REGIONS, pending_jobs, run
+from bonequant.batch.reviewing import (
+    batch_cases,
+    earlier_scans,
+    open_case,
+    review_case,
+    save_correction,
+)
+from bonequant.batch.running import pending_jobs, run
 from bonequant.batch.tables import Ledger
+from bonequant.io.contents import checksum
 from bonequant.io.label_names import read_label_names
 from bonequant.settings.batch import BatchSettings
 from bonequant.settings.errors import InputError
@@ -80,11 +88,8 @@ def will_segment(source: Any, settings: BatchSettings, progress: Progress = sile
 
 def _plan_row(case: PlannedCase, segmenter: str) -> dict[str, Any]:
     about = case.about
-    optional = {
-        "site": about.site,
-        "index_side": about.index_side,
-        "exclude": ";".join(about.exclude),
-    }
+    tidy = {"site": about.site, "index_side": about.index_side, "exclude": ";".join(about.exclude)}
+    optional = case.directions if case.problem else tidy  # what could not be read stays as typed
     return {
         "case": case.name,
         "scan": str(case.scan or ""),
@@ -116,18 +121,30 @@ def run_batch(
     folder.check_usable()
     protocol = _protocol(settings)
     labels = read_label_names(settings.labels) if settings.labels else {}
-    cases = plan_cases(source, settings, span(progress, 0, 0.02))
+    contents = folder.contents()
+    cases = plan_cases(source, settings, span(progress, 0, 0.01), contents)
     settings = replace(settings, segmenter=_segmenter(settings, protocol, cases))
     if on_plan:
         on_plan([_plan_row(case, settings.segmenter) for case in cases])
     method = Method(settings=settings, protocol=protocol, labels=labels, folder=folder)
     ledger = Ledger(folder, cases)
     with folder.locked():
-        jobs = pending_jobs(ledger, method, span(progress, 0.02, 0.03))
+        for done, case in enumerate(cases):
+            progress(0.01 + 0.01 * done / len(cases), "Recognising the scans")
+            case.take_stamp(contents)
+        unmatched = (
+            follow_scans(folder, cases, earlier_scans(folder))
+            if is_batch_folder(folder.path)
+            else []
+        )
+        jobs = pending_jobs(ledger, method, contents, span(progress, 0.02, 0.03))
         reused = len(ledger.columns)
         if set(ledger.failures.values()) == {NO_REGIONS} and not (jobs or reused):
             raise InputError("No scan has a segmentation. Add them, or choose a segmenter.")
         folder.start(_description(method))
+        folder.store_contents(contents)
+        if not folder.index():
+            follow_scans(folder, cases, {})
         ledger.write_key()
         with _predictions_kept_true(folder):
             run(jobs, ledger, method, span(progress, 0.03, 0.98))
@@ -147,11 +164,11 @@ def run_batch(
         features=str(folder.table("features")),
         failures=str(folder.table("failures")),
         predictions=str(folder.table("predictions")) if classifying else "",
-        key=str(folder.key) if any(case.patient for case in cases) else "",
+        key=str(folder.key) if any(case.private for case in cases) else "",
         measured=len(ledger.columns),
         reused=reused,
         failed=len(ledger.failures),
-        notes=(*notes, *folder.spare_notes()),
+        notes=(*notes, *unmatched, *folder.spare_notes()),
     )
 
 

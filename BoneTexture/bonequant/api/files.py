@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from bonequant.image import Image
 from bonequant.io import segmentations
+from bonequant.io.contents import Contents, files_of
 from bonequant.io.formats import SCANCO, ending, existing, stem
 from bonequant.io.label_names import name_labels, read_label_names
+from bonequant.io.privacy import FROM_SCANNER, lies_beside_dicom, pseudonym
 from bonequant.io.table_writing import plain_rows, write_rows
 from bonequant.io.values import in_units, with_calibration
 from bonequant.io.volume import ScanFacts, Volume, as_image, store_facts
@@ -56,6 +59,9 @@ def read_image(
             image = read_scanco(path)
     else:
         image = as_image(read_volume(path), stem(path))
+        if lies_beside_dicom(path):
+            name = pseudonym("case", Contents().of_files(files_of(path)))
+            image = replace(image, name=name, header={**image.header, **FROM_SCANNER})
     if calibration is not None:
         image = with_calibration(image, calibration)
         if image.units is None and units == Units.MGHA:
@@ -128,7 +134,9 @@ def write_regions(regions: Regions, path: str | Path) -> list[Path]:
 
 def write_table(frame: pd.DataFrame, path: str | Path) -> None:
     """Write CSV (compressed if it ends in .gz, .xz or .bz2), TSV or .xlsx, without the index."""
-    write_rows(Path(path), [str(name) for name in frame.columns], plain_rows(frame))
+    from bonequant.io.tables import names_with_units
+
+    write_rows(Path(path), names_with_units(frame), plain_rows(frame))
 
 
 def _sitk_volume(source: sitk.Image) -> Volume:

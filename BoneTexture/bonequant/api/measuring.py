@@ -112,7 +112,9 @@ def analyse(
 
 def _with_colour_range(volume: Image) -> Image:
     high = float(np.fmax.reduce(volume.array, axis=None, initial=0))
-    return replace(volume, header={**volume.header, "low": "0", "high": repr(high or 1.0)})
+    # A thickness is 0 where there is nothing to measure, and that is not drawn.
+    shown = {"low": "0", "high": repr(high or 1.0), "least": "1e-6"}
+    return replace(volume, header={**volume.header, **shown})
 
 
 def _as_regions(image: Image, parts: list[Part]) -> Regions:

@@ -10,21 +10,23 @@ import tomli_w
 
 from bonequant.api.files import read_table
 from bonequant.classification.applying import Application
-from bonequant.classification.cohort import load_cases
 from bonequant.classification.describing import (
     cohort_text,
     describe,
     predictions_text,
     unmatched_text,
 )
-from bonequant.classification.joining import join_clinical
-from bonequant.classification.meanings import find_column
 from bonequant.classification.model import Model, RuleModel, TrainedModel
-from bonequant.classification.outcomes import possible_outcomes
 from bonequant.classification.rules import apply_rules
 from bonequant.classification.storing import read_model
 from bonequant.classification.study import load_study
+from bonequant.cohort.joining import join_clinical
+from bonequant.cohort.loading import load_cases
+from bonequant.cohort.meanings import find_column
+from bonequant.cohort.outcomes import possible_outcomes
 from bonequant.io.atomic import replacing
+from bonequant.io.tables import stated_units
+from bonequant.settings.column_plan import read_plan
 from bonequant.settings.errors import InputError
 from bonequant.settings.plain import to_plain
 from bonequant.settings.presets import find_preset
@@ -47,6 +49,9 @@ def train(
     id: str = "",
     group: str = "",
     features: list[str] | tuple[str, ...] = (),
+    include: list[str] | tuple[str, ...] = (),
+    exclude: list[str] | tuple[str, ...] = (),
+    columns: str | Path | None = None,
     recipe: str | Path | Recipe | None = None,
     repeats: int | None = None,
     seed: int | None = None,
@@ -61,24 +66,28 @@ def train(
     model = train("features.csv", clinical="dxa.xlsx", outcome="osteoporosis")
     model.save("osteoporosis.bqmodel")
     """
-    from bonequant.classification.external import with_external
+    from bonequant.classification.external import load_external, with_external
     from bonequant.classification.training import train_model
 
-    names = (features,) if isinstance(features, str) and features else tuple(features)
     given: dict[str, Any] = {
         "outcome": outcome,
         "positive": str(positive),
         "id": id,
         "group": group,
     }
-    given |= {"features": names, "repeats": repeats, "seed": seed}
+    for key, names in {"features": features, "include": include, "exclude": exclude}.items():
+        given[key] = (names,) if isinstance(names, str) and names else tuple(names)
+    given |= {"repeats": repeats, "seed": seed}
+    if columns:
+        given["columns"] = read_plan(columns, outcome or settings.outcome) | settings.columns
     settings = replace(settings, **{k: v for k, v in given.items() if v not in ("", (), None)})
     recipe = _adjusted(load_recipe(recipe or settings.recipe), settings)
     progress(0, "Reading the tables")
     others = _read(external), _read(external_clinical)
     study = load_study(read_table(table), _read(clinical), settings, recipe)
+    second = None if others[0] is None else load_external(study, *others, settings, recipe)
     model = train_model(study, recipe, settings, progress)
-    return model if others[0] is None else with_external(model, study, *others, settings)
+    return model if second is None else with_external(model, second)
 
 
 def train_to_file(
@@ -219,7 +228,13 @@ def _with_values(table: Table | None, values: dict[str, Any] | None) -> pd.DataF
     if table is None and not values:
         raise InputError("Give a table, or the values that the model needs.")
     frame = pd.DataFrame(index=[0]) if table is None else read_table(table)
-    return frame.assign(**{find_column(frame, k) or k: v for k, v in (values or {}).items()})
+    if not values:
+        return frame
+    typed = read_table(pd.DataFrame([{find_column(frame, k) or k: v for k, v in values.items()}]))
+    units = {name: unit for name, unit in stated_units(frame).items() if name not in typed}
+    frame = frame.assign(**{name: typed[name].iloc[0] for name in typed})
+    frame.attrs["units"] = units | stated_units(typed)
+    return frame
 
 
 def _apply(

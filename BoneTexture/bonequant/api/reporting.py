@@ -1,9 +1,11 @@
 """Reports on a case, a batch or a model. Each is one HTML file, whose path is returned."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from bonequant.api.files import read_image, read_regions
+from bonequant.io.privacy import is_from_scanner, is_pseudonym, without_identity
 from bonequant.settings.case import Case
 from bonequant.settings.progress import Progress, silent, span
 from bonequant.settings.protocol import Protocol
@@ -29,6 +31,10 @@ def case_report(
 
     image = read_image(scan, units=units)
     given = None if regions is None else read_regions(regions)
+    if is_from_scanner(image.header):
+        # In Slicer, a scan is named after its series' description or its file.
+        image = image if is_pseudonym(image.name) else replace(image, name="without a name")
+        given = given and without_identity(given, case.exclude if case else ())
     protocol = protocol or (protocol_of(model) if model else None)
     result = analyse(image, given, protocol=protocol, case=case, progress=span(progress, 0, 0.8))
     progress(0.8, "Drawing the report")

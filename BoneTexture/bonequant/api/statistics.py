@@ -6,7 +6,9 @@ from pathlib import Path
 import pandas as pd
 
 from bonequant.api.files import read_table, write_table
-from bonequant.classification.cohort import Cohort, load_cohort
+from bonequant.cohort.accounting import left_out_lines, plan_rows
+from bonequant.cohort.cohort import Cohort
+from bonequant.cohort.loading import load_cohort
 from bonequant.settings.progress import Progress, silent, span
 from bonequant.settings.stats import StatisticsSettings
 from bonequant.stats.comparing import compare_groups
@@ -69,7 +71,9 @@ def study_statistics(
     from bonequant.reports.statistics import write_statistics_report
 
     progress(0.8, "Drawing")
-    tables = {"comparisons": comparisons, "cutoffs": cutoffs}
+    plan = pd.DataFrame(plan_rows(people.selection.plan)).drop(columns="question")
+    plan["missing"] = plan["missing"].str.join("; ")
+    tables = {"comparisons": comparisons, "cutoffs": cutoffs, "columns": plan}
     for name, matrix in matrices.items():
         tables |= {name: _labelled(matrix), f"{name}_p": _labelled(p_values(matrix, values))}
     for name, frame in tables.items():
@@ -92,4 +96,5 @@ def _describe(cohort: Cohort, people: People) -> list[str]:
         lines.append(f"Positive means {rule}: {people.truth.sum()} people.")
     lines += [f"Left out, {reason}: {count}." for reason, count in cohort.dropped.items()]
     lines += [f"Not matched, {lack}: {len(ids)}." for lack, ids in cohort.unmatched.items() if ids]
+    lines += [f"{line}." for line in left_out_lines(people.selection.left_out, "Not compared")]
     return lines + people.notes

@@ -9,7 +9,6 @@ from bonequant.batch.cases import PlannedCase
 from bonequant.batch.folder import is_batch_folder
 from bonequant.batch.pairing import case_name, is_segmentation, pair
 from bonequant.io.formats import ending
-from bonequant.io.privacy import reveals
 from bonequant.settings.errors import InputError
 from bonequant.settings.progress import Progress
 
@@ -30,7 +29,9 @@ def discover(root: Path, rule: str, progress: Progress) -> list[PlannedCase]:
     studies = _studies(root, branches, rule, progress) if branches else []
     placed += _placed_studies(studies, root)
     cases = [case for case, _ in placed]
-    cases += [_orphan(mask, root, studies) for mask in pair(placed, masks, root)]
+    cases += [_orphan(mask, root) for mask in pair(placed, masks, root)]
+    for case in cases:  # a file that was made from a study may be named after its patient
+        case.private = bool(studies)
     return cases
 
 
@@ -79,9 +80,7 @@ def _read_studies(files: Iterator[Path], rule: str, branch: Path) -> Iterator[Pl
         for series in find_series(files):
             studies[series.study or series.uid].append(series)
     except InputError as error:
-        # With no header to check against, the folder's name may be anyone's.
-        problem, unknown = str(error), {"folder": branch.name}
-        yield PlannedCase(name="", scan=branch, problem=problem, patient=unknown, study=str(branch))
+        yield PlannedCase(name="", scan=branch, problem=str(error), study=str(branch))
     for volumes in studies.values():
         folders = {frame.path.parent for series in volumes for frame in series.frames}
         case = PlannedCase(name="", scan=Path(os.path.commonpath(list(folders))))
@@ -94,7 +93,7 @@ def _read_studies(files: Iterator[Path], rule: str, branch: Path) -> Iterator[Pl
 
 
 def _placed_studies(studies: list[PlannedCase], root: Path) -> Iterator[tuple[PlannedCase, Path]]:
-    """Name each study after the highest folder that holds no other one."""
+    """Each study, and for pairing it the highest folder that holds no other one."""
     holds: dict[Path, int] = defaultdict(int)
     lines = []
     for case in studies:
@@ -104,17 +103,12 @@ def _placed_studies(studies: list[PlannedCase], root: Path) -> Iterator[tuple[Pl
             holds[folder] += 1
     for case, line in zip(studies, lines, strict=True):
         own = [folder for folder in line[1:] or line if holds[folder] == 1]
-        if own:
-            case.name = case_name(own[0], root)
-        elif case.files:  # in a folder of several studies, a file stands for its series
+        if not own and case.files:  # in a folder of several studies, a file stands for its series
             case.scan = Path(case.files[0])
         yield case, own[0] if own else Path(case.scan or root)
 
 
-def _orphan(mask: Path, root: Path, studies: list[PlannedCase]) -> PlannedCase:
+def _orphan(mask: Path, root: Path) -> PlannedCase:
     problem = "This segmentation has no scan of the same name. Pair it in a manifest."
-    case = PlannedCase(name=mask.relative_to(root).as_posix(), scan=None, regions=mask)
-    case.problem = problem
-    if named := next((at for at in studies if reveals(case.name, at.patient.values())), None):
-        case.patient, case.study = named.patient, f"{named.study} {case.name}"
-    return case
+    name = mask.relative_to(root).as_posix()
+    return PlannedCase(name=name, scan=None, regions=mask, problem=problem)

@@ -10,8 +10,8 @@ from typing import Any
 
 import filelock
 
-from bonequant.batch.cases import checksum, digest
 from bonequant.io.atomic import file_name, replacing
+from bonequant.io.contents import Contents, checksum, digest
 from bonequant.settings.errors import FileInUse, InputError
 from bonequant.settings.presets import check_version
 
@@ -50,13 +50,7 @@ class BatchFolder:
 
     def decisions(self) -> dict[str, dict[str, str]]:
         """By case: the user's `decision`, and the `subject` of the result that it was made on."""
-        path = self.path / "decisions.json"
-        try:
-            return dict(json.loads(path.read_bytes())) if path.is_file() else {}
-        except (ValueError, TypeError) as error:
-            raise InputError(
-                f"{path} is damaged. Restore it, or delete it to review again."
-            ) from error
+        return _load_whole(self.path / "decisions.json")
 
     def store_decisions(self, decisions: dict[str, dict[str, str]]) -> None:
         _store(self.path / "decisions.json", decisions)
@@ -87,6 +81,23 @@ class BatchFolder:
     @property
     def _key(self) -> Path:
         return self.path.with_name(f"{self.path.name}-key.csv")
+
+    @property
+    def segmentations(self) -> Path:
+        return self.path / "segmentations"
+
+    def index(self) -> dict[str, str]:
+        """The stamp of the scan that each segmentation's file name stands for."""
+        return _load_whole(self.segmentations / "index.json")
+
+    def store_index(self, index: dict[str, str]) -> None:
+        _store(self.segmentations / "index.json", index)
+
+    def contents(self) -> Contents:
+        return Contents(_load(self.path / "progress" / "contents.json"))
+
+    def store_contents(self, contents: Contents) -> None:
+        _store(self.path / "progress" / "contents.json", contents.known)
 
     def segmentation(self, case: str) -> Path:
         return self._file("segmentations", case, ".seg.nrrd")
@@ -140,23 +151,33 @@ class BatchFolder:
     # A segmentation is the segmenter's only while it has a checksum that the batch noted.
     # Any other file is a correction, so losing the note can never cost the user's work.
 
-    def made_from(self, case: str) -> dict[str, str] | None:
-        """The stamps of the scan and segmenter behind an untouched segmentation."""
-        path = self.segmentation(case)
-        return self._checksums(case).get(checksum(path)) if path.is_file() else None
+    def made_from(self, path: Path, scan: str = "") -> dict[str, str] | None:
+        """The stamps of the scan and segmenter behind an untouched segmentation.
+
+        Should several scans have the very same one, those of `scan` are preferred.
+        """
+        if not path.is_file():
+            return None
+        own = checksum(path)
+        of_format_1 = self.path / "progress" / path.name.replace(".seg.nrrd", ".segmented.json")
+        by_scan = _load(self._note(own))
+        return by_scan.get(scan) or next(iter(by_scan.values()), _load(of_format_1).get(own))
 
     def is_corrected(self, case: str) -> bool:
-        return self.segmentation(case).is_file() and self.made_from(case) is None
+        path = self.segmentation(case)
+        return path.is_file() and self.made_from(path) is None
 
-    def note_segmentation(self, case: str, draft: Path, made_from: dict[str, str]) -> None:
-        known = self._checksums(case) | {checksum(draft): made_from}
-        _store(self._file("progress", case, ".segmented.json"), known)
+    def note_segmentation(self, path: Path, made_from: dict[str, str]) -> None:
+        note = self._note(checksum(path))
+        _store(note, _load(note) | {made_from["scan"]: made_from})
 
-    def forget_segmentations(self, case: str) -> None:
+    def note_correction(self, case: str) -> None:
+        """What the user saves is theirs, even if it equals what the segmenter made."""
+        self._note(checksum(self.segmentation(case))).unlink(missing_ok=True)
         self._file("progress", case, ".segmented.json").unlink(missing_ok=True)
 
-    def _checksums(self, case: str) -> dict[str, dict[str, str]]:
-        return _load(self._file("progress", case, ".segmented.json"))
+    def _note(self, own: str) -> Path:
+        return self.path / "progress" / "segmented" / f"{own[:20]}.json"
 
 
 def _spare(table: Path) -> Path:
@@ -188,3 +209,11 @@ def _load(path: Path) -> dict[str, Any]:
             return dict(json.loads(file.readline()))
     except (OSError, ValueError, TypeError):
         return {}
+
+
+def _load_whole(path: Path) -> dict[str, Any]:
+    """For what the user's work depends on, and so must not pass as empty if it is damaged."""
+    try:
+        return dict(json.loads(path.read_bytes())) if path.is_file() else {}
+    except (ValueError, TypeError) as error:
+        raise InputError(f"{path} is damaged. Restore it from a copy, or delete it.") from error

@@ -11,9 +11,8 @@ from bonequant.batch.flags import review_notes
 from bonequant.batch.folder import BatchFolder
 from bonequant.image import Image
 from bonequant.io.atomic import replacing
-from bonequant.io.privacy import hide
+from bonequant.io.privacy import without_identity
 from bonequant.io.table_writing import plain_rows
-from bonequant.names import KNOWN, parse_name
 from bonequant.regions import Regions
 from bonequant.settings.batch import BatchSettings
 from bonequant.settings.errors import BoneQuantError, InputError, MissingPackage
@@ -74,7 +73,9 @@ def _measure(job: Job) -> Outcome:
 
     image = _read_scan(job.case, job.method.settings)
     source = job.regions or _segment(image, job)
-    regions = _without_patient(read_regions(source, labels=job.method.labels), job.case)
+    regions = read_regions(source, labels=job.method.labels)
+    if job.case.private:
+        regions = without_identity(regions, (*job.method.labels.values(), *job.case.about.exclude))
     empty = InputError("The segmentation is empty, or lies outside the scan.")
     if not regions.segments:
         raise empty
@@ -92,7 +93,7 @@ def _read_scan(case: PlannedCase, settings: BatchSettings) -> Image:
         from bonequant.io.dicom import read_series
         from bonequant.io.dicom_series import choose_series, find_series
 
-        source = read_series(choose_series(find_series(map(Path, case.files)), None), "scan")
+        source = read_series(choose_series(find_series(map(Path, case.files)), None))
     image = read_image(source, units=settings.units, calibration=settings.calibration)
     return replace(image, name=case.name)
 
@@ -106,16 +107,5 @@ def _segment(image: Image, job: Job) -> Regions:
         write_regions(regions, draft)
         if folder.is_corrected(name):
             raise InputError("A correction was saved during segmenting. Run again to measure it.")
-        folder.note_segmentation(name, draft, job.made_from)
+        folder.note_segmentation(draft, job.made_from)
     return regions
-
-
-def _without_patient(regions: Regions, case: PlannedCase) -> Regions:
-    """Segments are often named after their files, and files after the patient."""
-    segments = (
-        segment
-        if not case.patient or parse_name(segment.name).region in KNOWN
-        else replace(segment, name=hide(segment.name, case.patient.values(), "").strip("_- ^."))
-        for segment in regions.segments
-    )
-    return replace(regions, segments=tuple(segments))

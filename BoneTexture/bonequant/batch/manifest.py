@@ -4,9 +4,10 @@ import re
 from pathlib import Path
 from typing import Any
 
-from bonequant.batch.cases import PlannedCase
+from bonequant.batch.cases import NO_REGIONS, PlannedCase
 from bonequant.batch.pairing import case_name
 from bonequant.io.table_writing import plain_rows
+from bonequant.io.tables import names_with_units
 from bonequant.settings.case import Case
 from bonequant.settings.errors import InputError
 from bonequant.settings.plain import from_plain
@@ -14,16 +15,22 @@ from bonequant.settings.plain import from_plain
 # These say what to do, and are not carried into the feature table.
 _DIRECTIONS = ("case", "scan", "regions", "series", "site", "index_side", "exclude")
 _PLAN_ONLY = ("pairing", "problem")
-_KNOWN = (*_DIRECTIONS, "person", "pair", "visit")
+_KNOWN = (*_DIRECTIONS, *_PLAN_ONLY, "person", "pair", "visit")
 _OTHER_NAMES = {"image": "scan", "mask": "regions", "segmentation": "regions"}
+_YES, _NO = ("yes", "y", "true", "1", "x", "all"), ("no", "n", "false", "0", "none")
 _SIDES = {"l": "left", "r": "right"}
+PLAN_PROBLEM = "The plan notes a problem. Solve it, and empty the case's cell 'problem'."
 
 
 def manifest_cases(table: Any, folder: Path) -> list[tuple[PlannedCase, bool]]:
     """Each case, and whether the user named it. Relative paths start at `folder`."""
-    names = _column_names(list(table.columns))
+    names = _column_names(names_with_units(table))
     rows = [dict(zip(names, row, strict=True)) for row in plain_rows(table)]
-    return [(_case(row, number, folder), bool(row.get("case"))) for number, row in enumerate(rows)]
+    return [
+        (_case(row, number, folder), bool(row.get("case")))
+        for number, row in enumerate(rows)
+        if _text(row.get("exclude")).casefold() not in _YES
+    ]
 
 
 def _column_names(given: list[str]) -> list[str]:
@@ -46,6 +53,7 @@ def _case(row: dict[str, Any], number: int, folder: Path) -> PlannedCase:
         regions=regions,
         pairing="manifest" if regions else "",
         series=_text(row.get("series")).partition(": ")[0],  # a plan adds a summary to the number
+        directions={name: _text(row.get(name)) for name in ("site", "index_side", "exclude")},
         columns={
             name: value for name, value in row.items() if name not in _DIRECTIONS + _PLAN_ONLY
         },
@@ -54,6 +62,9 @@ def _case(row: dict[str, Any], number: int, folder: Path) -> PlannedCase:
         case.about = _about(row)
     except InputError as error:
         case.problem = str(error)
+    # In a plan, a problem stands until the user clears it. A segmenter solves only one kind.
+    if "pairing" in row and _text(row.get("problem")) not in ("", NO_REGIONS):
+        case.problem = PLAN_PROBLEM
     if scan is None:
         case.problem = "The manifest names no scan."
     return case
@@ -61,6 +72,7 @@ def _case(row: dict[str, Any], number: int, folder: Path) -> PlannedCase:
 
 def _about(row: dict[str, Any]) -> Case:
     side = _text(row.get("index_side"))
+    left_out = _text(row.get("exclude"))
     lengths = {
         name.removesuffix("_length_mm"): value
         for name, value in row.items()
@@ -69,7 +81,9 @@ def _about(row: dict[str, Any]) -> Case:
     facts = {
         "site": _text(row.get("site")),
         "index_side": _SIDES.get(side.casefold(), side),
-        "exclude": list(filter(None, re.split(r"\s*[,;|]\s*", _text(row.get("exclude"))))),
+        "exclude": list(
+            filter(None, re.split(r"\s*[,;|]\s*", "" if left_out.casefold() in _NO else left_out))
+        ),
         "lengths_mm": lengths,
     }
     return from_plain(Case, facts)

@@ -51,7 +51,10 @@ def pair(cases: list[tuple[PlannedCase, Path]], masks: list[Path], root: Path) -
         found, how = by_key.get(_key(place, root), []), "same name"
         if not found and neighbours[_home(place)] == 1 and _home(place) != root:
             found, how = loose.get(_home(place), []), "same folder"
+            if not found and place.is_dir():  # a study's folder, which may hold it further down
+                found = [mask for at in loose if at.is_relative_to(place) for mask in loose[at]]
         if len(found) > 1:
+            case.rivals = found
             names = ", ".join(path.name for path in found)
             case.problem = f"Several segmentations fit ({names}). Name the right one in a manifest."
         elif found:

@@ -7,12 +7,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from bonequant.api.files import read_image, read_regions, write_regions
-from bonequant.batch.cases import stamp
+from bonequant.batch.cases import PlannedCase
 from bonequant.batch.decisions import DECISIONS, FAILED, set_aside
 from bonequant.batch.folder import BatchFolder
 from bonequant.batch.tables import CASE_COLUMNS
 from bonequant.image import Image
-from bonequant.io.formats import existing
+from bonequant.io.contents import Contents
+from bonequant.io.formats import ending, existing
+from bonequant.io.privacy import is_pseudonym, without_identity
 from bonequant.io.table_rows import read_rows, unquote
 from bonequant.io.table_writing import write_rows
 from bonequant.regions import Regions
@@ -45,6 +47,7 @@ def open_case(folder: str | Path, case: str) -> tuple[Image, Regions | None]:
         raise InputError(
             f"The scan of '{case}' is unknown. Is {results.key.name} beside the folder?"
         )
+    _require_same_scan(results, row)
     stored = results.description()
     settings = from_plain(BatchSettings, stored["settings"])
     series = row["series"].partition(": ")[0] or None
@@ -53,15 +56,18 @@ def open_case(folder: str | Path, case: str) -> tuple[Image, Regions | None]:
     )
     labels = {int(label): name for label, name in stored["labels"].items()}
     found = row["regions"] and Path(row["regions"]).exists()
-    return replace(image, name=case), read_regions(row["regions"], labels=labels) if found else None
+    regions = (
+        _fit_to_share(results, case, read_regions(row["regions"], labels=labels)) if found else None
+    )
+    return replace(image, name=case), regions
 
 
 def save_correction(folder: str | Path, case: str, regions: Regions | str | Path) -> str:
     """Keep a corrected segmentation, which later runs measure and never replace."""
     results = _open(folder)
-    _row(results, case)
-    write_regions(read_regions(regions), results.segmentation(case))
-    results.forget_segmentations(case)
+    _require_same_scan(results, _row(results, case))
+    write_regions(_fit_to_share(results, case, read_regions(regions)), results.segmentation(case))
+    results.note_correction(case)
     if _row(results, case)["decision"] == "accepted":  # the new segments are yet to be judged
         review_case(folder, case, "")
     return str(results.segmentation(case))
@@ -83,9 +89,13 @@ def review_case(folder: str | Path, case: str, decision: str) -> list[str]:
         failed = before["status"] == "failed"
         subject = FAILED if failed else results.heading(case).get("subject", "")
         results.mark_as_current()
-        results.store_decisions(
-            results.decisions() | {case: {"decision": decision, "subject": subject}}
-        )
+        stored = results.decisions()
+        others = {
+            n: own
+            for n, own in stored.items()
+            if failed or own["subject"] != subject or not subject
+        }
+        results.store_decisions(others | {case: {"decision": decision, "subject": subject}})
         rows = _records(results.table("cases"))
         rows = [row | {"decision": decision} if row["case"] == case else row for row in rows]
         if "rejected" in (decision, before["decision"]):
@@ -95,6 +105,37 @@ def review_case(folder: str | Path, case: str, decision: str) -> list[str]:
         cells = [[row.get(name) for name in CASE_COLUMNS] for row in rows]
         results.save_table("cases", lambda to: write_rows(to, CASE_COLUMNS, cells))
     return results.spare_notes()
+
+
+def earlier_scans(results: BatchFolder) -> dict[str, str]:
+    """The path of each case's scan in the last run."""
+    ran = results.table("cases").is_file()
+    return {row["case"]: row["scan"] for row in _rows(results)} if ran else {}
+
+
+def _require_same_scan(results: BatchFolder, row: dict[str, Any]) -> None:
+    """Else a correction would be drawn on one scan, and kept for another."""
+    expected = results.index().get(results.segmentation(row["case"]).name)
+    if not (expected and row["scan"] and Path(row["scan"]).exists()):
+        return
+    case = PlannedCase(name=row["case"], scan=Path(row["scan"]))
+    if not ending(path := Path(row["scan"])):
+        from bonequant.io.dicom import series_at
+
+        case.take_series(series_at(path, row["series"].partition(": ")[0] or None))
+    case.take_stamp(results.contents())
+    if case.stamp != expected:
+        raise InputError(
+            f"The scan of '{row['case']}' has changed since the run. Run the batch again."
+        )
+
+
+def _fit_to_share(results: BatchFolder, case: str, regions: Regions) -> Regions:
+    """A private case is one whose scan cases.csv does not give."""
+    public = {row["case"] for row in _records(results.table("cases")) if row["scan"]}
+    if case in public and not is_pseudonym(case):
+        return regions
+    return without_identity(regions, results.description()["labels"].values())
 
 
 def _open(folder: str | Path) -> BatchFolder:
@@ -128,7 +169,8 @@ def _with_segmentation(results: BatchFolder, row: dict[str, Any]) -> dict[str, A
     regions = str(saved) if in_use else row["regions"]
     if corrected and row["status"] == "measured":
         # A result of format 1 does not say which regions it has, but its row says if corrected.
-        unstated = stamp(saved) if row["corrected"].lower() == "true" else ""
-        if results.heading(row["case"]).get("regions", unstated) != stamp(saved):
+        stamp = Contents().of_regions(saved)
+        unstated = stamp if row["corrected"].lower() == "true" else ""
+        if results.heading(row["case"]).get("regions", unstated) != stamp:
             row = row | {"status": "waiting", "reason": "Its correction is yet to be measured."}
     return row | {"corrected": corrected, "regions": regions, "correction": str(saved)}

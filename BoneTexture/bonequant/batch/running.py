@@ -3,19 +3,21 @@
 import time
 from contextlib import closing
 
-from bonequant.batch.cases import PlannedCase, checksum, digest, stamp
+from bonequant.batch.cases import NO_REGIONS, PlannedCase
 from bonequant.batch.jobs import Job, Method, Outcome
 from bonequant.batch.tables import Ledger
 from bonequant.batch.workers import run_jobs
+from bonequant.io.contents import Contents, checksum, digest
 from bonequant.settings.plain import to_plain
 from bonequant.settings.progress import Progress
 from bonequant.settings.segmenting import find_segmenter
 
-NO_REGIONS = "It has no segmentation. Add one, or choose a segmenter."
 _SECONDS_BETWEEN_TABLES = 10
 
 
-def pending_jobs(ledger: Ledger, method: Method, progress: Progress) -> list[Job]:
+def pending_jobs(
+    ledger: Ledger, method: Method, contents: Contents, progress: Progress
+) -> list[Job]:
     """Enter finished and hopeless cases in the ledger, and give the jobs for the others."""
     settings = method.settings
     reading = [settings.units, to_plain(settings.calibration)]
@@ -27,7 +29,7 @@ def pending_jobs(ledger: Ledger, method: Method, progress: Progress) -> list[Job
         progress(done / len(ledger.cases), "Looking for finished cases")
         if method.folder.is_corrected(case.name):
             ledger.corrected.add(case.name)
-        job = _job(case, method, shared, segmenter, corrected=case.name in ledger.corrected)
+        job = _job(case, method, contents, shared, segmenter)
         heading = method.folder.heading(case.name)
         if case.problem or not (job.regions or segmenter):
             ledger.failed(case, case.problem or NO_REGIONS)
@@ -38,14 +40,17 @@ def pending_jobs(ledger: Ledger, method: Method, progress: Progress) -> list[Job
     return jobs
 
 
-def _job(case: PlannedCase, method: Method, shared: str, segmenter: str, *, corrected: bool) -> Job:
+def _job(case: PlannedCase, method: Method, contents: Contents, shared: str, segmenter: str) -> Job:
     """A correction comes first, then the regions given, then the segmenter's."""
     saved = method.folder.segmentation(case.name)
-    regions = saved if corrected else case.regions
-    made_from = {"scan": case.scan_stamp(), "segmenter": segmenter}
-    origin = stamp(regions)
+    regions = saved if method.folder.is_corrected(case.name) else case.regions
+    made_from = {"scan": case.stamp, "segmenter": segmenter}
+    origin = contents.of_regions(regions)
     if regions is None:
-        earlier = method.folder.made_from(case.name) or {}
+        earlier = method.folder.made_from(saved, case.stamp) or {}
+        if earlier and earlier["scan"] == case.stamp_of_format_1():
+            earlier["scan"] = case.stamp
+            method.folder.note_segmentation(saved, earlier)
         made_from["segmenter"] = origin = segmenter or earlier.get("segmenter", "")
         regions = saved if earlier == made_from else None
     subject = digest(made_from["scan"], origin)
@@ -56,7 +61,7 @@ def _job(case: PlannedCase, method: Method, shared: str, segmenter: str, *, corr
         made_from=made_from,
         origin=origin,
         subject=subject,
-        fingerprint=digest(shared, subject, to_plain(case.about)),
+        fingerprint=digest(shared, subject, to_plain(case.about), case.name, case.private),
     )
 
 

@@ -35,6 +35,11 @@ class Ledger:
 
     def __post_init__(self) -> None:
         self._stored_decisions = self.folder.decisions()
+        # A decision is about a scan and its segments, and follows them to another name.
+        self._by_subject = {
+            own["subject"]: own["decision"] for own in self._stored_decisions.values()
+        }
+        self._by_subject.pop(FAILED, None)
 
     @property
     def rejected(self) -> set[str]:
@@ -59,12 +64,13 @@ class Ledger:
         self.folder.save_table("cases", lambda to: write_rows(to, CASE_COLUMNS, rows))
 
     def write_key(self) -> None:
-        rows = [_key_row(case) for case in self.cases if case.patient]
+        rows = [_key_row(case) for case in self.cases if case.private]
         if rows:
             self.folder.save_key(lambda to: write_rows(to, _KEY_COLUMNS, rows))
 
     def _recall_decision(self, case: PlannedCase, subject: str) -> None:
-        self.decisions[case.name] = current_decision(self._stored_decisions.get(case.name), subject)
+        own = current_decision(self._stored_decisions.get(case.name), subject)
+        self.decisions[case.name] = own or self._by_subject.get(subject, "")
 
     def _case_row(self, case: PlannedCase) -> list[Any]:
         name = case.name
@@ -75,8 +81,8 @@ class Ledger:
             self.failures.get(name),
             name in self.corrected,
             self.reviews.get(name),
-            case.series_summary,
-            *([None, None] if case.patient else _paths(case)),
+            case.series_facts,
+            *([None, None] if case.private else _paths(case)),
             self.decisions.get(name),
         ]
 

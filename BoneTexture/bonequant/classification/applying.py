@@ -5,13 +5,14 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from bonequant.classification.cohort import Cohort
 from bonequant.classification.inputs import Input, encode, has_enough, owners
-from bonequant.classification.meanings import distinct, find_column, is_sex, some, text_of
 from bonequant.classification.model import TrainedModel
 from bonequant.classification.predictors import group_means, sigmoid
 from bonequant.classification.provenance import FACTS, measuring_notes, require_same_measuring
+from bonequant.cohort.cohort import Cohort
+from bonequant.cohort.meanings import distinct, find_column, is_number, is_sex, some, text_of
 from bonequant.image import Array
+from bonequant.quantities import conversion, split_unit
 from bonequant.settings.errors import InputError
 
 DRIVERS = 3
@@ -22,7 +23,7 @@ def with_inputs(model: TrainedModel, cohort: Cohort) -> Cohort:
     frame = cohort.frame
     require_same_measuring(model.measuring, frame)
     columns = list(frame.columns)
-    found = {item.name: find_column(columns, item.name) for item in model.inputs}
+    found = {item.name: _column_for(item, columns) for item in model.used_inputs}
     if missing := [name for name, column in found.items() if column is None]:
         sites = distinct(text_of(frame, "site"))
         if model.sites and set(sites).isdisjoint(model.sites):
@@ -37,11 +38,35 @@ def with_inputs(model: TrainedModel, cohort: Cohort) -> Cohort:
             "or segment and measure those parts."
             + (f" Parts with metal have no values: {some(metal)}." if metal else "")
         )
-    renamed = {name: frame[column] for name, column in found.items() if column != name}
-    frame = frame.assign(**renamed)
-    for item in model.inputs:
-        _require_plausible(item, item.read(frame[item.name]))
-    return replace(cohort, frame=frame)
+    given = {item.name: pd.Series(np.nan, frame.index) for item in model.inputs}
+    for item in model.used_inputs:
+        name = str(found[item.name])
+        if question := cohort.plan[name].question:
+            raise InputError(question)
+        given[item.name] = _in_unit_of(item, frame[name], cohort.plan[name].unit)
+        _require_plausible(item, item.read(given[item.name]))
+    rest = frame.drop(columns=list(given), errors="ignore")
+    return replace(cohort, frame=pd.concat([rest, pd.DataFrame(given)], axis=1))
+
+
+def _column_for(item: Input, columns: list[str]) -> str | None:
+    """`Weight (lb)` may stand for `weight_kg`, since both say their unit."""
+    if (found := find_column(columns, item.name)) or not item.unit or item.source == "scan":
+        return found
+    with_unit = {split_unit(name)[0]: name for name in columns if split_unit(name)[1]}
+    return with_unit.get(find_column(with_unit, split_unit(item.name)[0]) or "")
+
+
+def _in_unit_of(item: Input, values: pd.Series, unit: str) -> pd.Series:
+    if not unit or item.categories or item.source == "scan" or not is_number(values):
+        return values
+    wanted = item.unit or split_unit(item.name)[1]
+    if (factor := conversion(unit, wanted)) is None:
+        raise InputError(
+            f"'{values.name}' is in {unit}, and the model needs it in "
+            f"{wanted or 'the unit of its training table, which that did not state'}. Convert it."
+        )
+    return values * factor
 
 
 def _require_plausible(item: Input, values: pd.Series) -> None:
@@ -61,11 +86,11 @@ class Application:
     """One result for each case and side. The scores of a case's slices are averaged."""
 
     def __init__(self, model: TrainedModel, cohort: Cohort) -> None:
-        self.model = model
+        self.model, self.inputs = model, model.used_inputs
         cohort = with_inputs(model, cohort)
-        frame, names = cohort.frame, [item.name for item in model.inputs]
+        frame, names = cohort.frame, [item.name for item in self.inputs]
         case = _case_numbers(cohort)
-        usable = has_enough(model.inputs, frame) & (frame[names].notna().mean(axis=1) >= 0.5)
+        usable = has_enough(self.inputs, frame) & (frame[names].notna().mean(axis=1) >= 0.5)
         # A case's empty slices are passed over, unless it has no others.
         kept = (usable | ~usable.groupby(case).transform("any")).to_numpy()
         self.case, self.x = case[kept], encode(model.inputs, frame[kept])
@@ -73,11 +98,12 @@ class Application:
         self.usable = usable.to_numpy()[first]
         self.who = _identities(cohort).iloc[first].reset_index(drop=True)
         self.facts = pd.DataFrame({name: text_of(frame, name) for name in FACTS}).iloc[first]
-        how = {item.name: "first" if item.categories else "mean" for item in model.inputs}
+        how = {item.name: "first" if item.categories else "mean" for item in self.inputs}
         self.values = frame.loc[kept, names].groupby(self.case).agg(how)
         effects = model.classifier.effects(self.x, owners(model.inputs))
+        effects = effects[:, pd.Index([item.name for item in model.inputs]).get_indexer(names)]
         self.effects = np.where(self.usable, group_means(effects.T, self.case), np.nan).T
-        low, high = np.array([(item.low, item.high) for item in model.inputs], dtype=float).T
+        low, high = np.array([(item.low, item.high) for item in self.inputs], dtype=float).T
         numbers = self.values.mask(np.broadcast_to(np.isnan(low), self.values.shape))
         self.outside = (numbers.to_numpy(dtype=float) < low) | (
             numbers.to_numpy(dtype=float) > high
@@ -98,7 +124,7 @@ class Application:
 
     def explanation(self) -> pd.DataFrame:
         """A row for each case and input, the strongest effect first."""
-        inputs = self.model.inputs
+        inputs = self.inputs
         order = np.argsort(-np.abs(self.effects), axis=1, kind="stable")
         case, item = np.repeat(np.arange(len(order)), len(inputs)), order.ravel()
         return (
@@ -117,10 +143,10 @@ class Application:
 
     def _drivers(self, effects: Array) -> str:
         strongest = [n for n in np.argsort(-np.abs(effects))[:DRIVERS] if abs(effects[n]) >= 0.005]
-        return ", ".join(f"{self.model.inputs[n].name} ({effects[n]:+.2f})" for n in strongest)
+        return ", ".join(f"{self.inputs[n].name} ({effects[n]:+.2f})" for n in strongest)
 
     def _notes(self) -> list[str]:
-        inputs = self.model.inputs
+        inputs = self.inputs
         names = np.array([item.name for item in inputs])
         used = {item.name.rpartition(".")[0] for item in inputs if item.source == "scan"}
         coded = [item.name for item in inputs if item.has_bare_codes and is_sex(item.name)]

@@ -8,9 +8,7 @@ import numpy as np
 import pandas as pd
 
 from bonequant.classification import roc
-from bonequant.classification.cohort import Cohort
 from bonequant.classification.design import Design
-from bonequant.classification.meanings import as_text, distinct, is_number, simple_name
 from bonequant.classification.results import Comparison, Estimate, finite
 from bonequant.classification.scoring import (
     Scored,
@@ -19,7 +17,9 @@ from bonequant.classification.scoring import (
     known,
     mean_placements,
 )
-from bonequant.classification.screening import SCANNER
+from bonequant.cohort.cohort import Cohort
+from bonequant.cohort.hints import suggests_scanner
+from bonequant.cohort.meanings import as_text, distinct, is_number
 from bonequant.image import Array
 
 _CONFOUNDED_AUC = 0.6
@@ -75,7 +75,8 @@ def scanner_warnings(cohort: Cohort) -> list[str]:
     first = ~cohort.person.duplicated()
     warnings = []
     for name in cohort.frame:
-        if name not in cohort.roles and re.fullmatch(f"{SCANNER}|site", simple_name(name)):
+        is_source = cohort.plan[name].role == "outcome_source"
+        if not is_source and (suggests_scanner(name) or name.lower() == "site"):
             area, p = _association(cohort.frame[name][first], cohort.truth[first].to_numpy())
             if area >= _CONFOUNDED_AUC and p < _CONFOUNDED_P:
                 warnings.append(

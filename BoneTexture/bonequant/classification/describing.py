@@ -8,11 +8,13 @@ import numpy as np
 import pandas as pd
 
 from bonequant.classification.inputs import Input, owners
-from bonequant.classification.meanings import some
 from bonequant.classification.model import NOTICE, Model, RuleModel, TrainedModel
 from bonequant.classification.predictors import Linear
-from bonequant.classification.results import CohortSummary, Outcome, Performance
+from bonequant.classification.results import CohortSummary, Performance
 from bonequant.classification.storing import PRIVATE, kind_of
+from bonequant.cohort.accounting import left_out_lines
+from bonequant.cohort.meanings import some
+from bonequant.cohort.outcomes import Outcome
 from bonequant.settings.plain import to_plain
 from bonequant.settings.units import units_label
 from bonequant.words import outcome_words
@@ -39,13 +41,15 @@ def describe(model: Model) -> dict[str, Any]:
         unit = units_label(model.measuring.units)
         names = [f"{region}.{model.part}.{model.feature}" for region in model.regions]
         inputs = [Input(name=name, source="scan", unit=unit) for name in names]
-        return common | to_plain(model) | {"inputs": to_plain(inputs), "sites": [], "warnings": []}
+        needed = {"inputs": to_plain(inputs), "needs": to_plain(inputs)}
+        return common | to_plain(model) | needed | {"sites": [], "warnings": []}
     auc = model.validation.metrics["auc"]
     headline = {"auc": auc.value, "auc_ci": [auc.low, auc.high]}
     counts = {"n": model.cohort.n, "n_positive": model.cohort.n_positive}
     stored = {k: v for k, v in to_plain(model).items() if k not in (*PRIVATE, "classifier")}
     extras = {
         "features": [item.name for item in model.inputs],
+        "needs": to_plain(model.used_inputs),
         "threshold": model.classifier.threshold,
         "sites": model.sites,
         "per_slice": model.recipe.per_slice,
@@ -66,6 +70,8 @@ def model_text(model: Model) -> list[str]:
             f"Rules: {counts}",
         ]
     lines += cohort_text(model.outcome, model.cohort, model.inputs)
+    if len(model.used_inputs) < len(model.inputs):
+        lines.append(f"Of these, it needs: {some((item.name for item in model.used_inputs), 40)}")
     if measuring := model.measuring:
         units = units_label(measuring.units)
         lines.append(f"Measured with: {measuring.protocol} ({measuring.settings_id}), in {units}")
@@ -83,10 +89,7 @@ def cohort_text(outcome: Outcome, cohort: CohortSummary, inputs: tuple[Input, ..
     lines = [f"Positive: {meaning}, in {cohort.n_positive:,} of {cohort.n:,} people"]
     lines += [f"People left out, with {why}: {count:,}" for why, count in cohort.dropped.items()]
     lines.append(f"Features ({len(inputs):,}): {some(map(_input_text, inputs), 40)}")
-    for why in dict.fromkeys(cohort.left_out.values()):
-        names = [name for name, reason in cohort.left_out.items() if reason == why]
-        lines.append(f"Not features ({why}): {some(names)}")
-    return lines
+    return lines + left_out_lines(cohort.left_out, "Not features")
 
 
 def unmatched_text(unmatched: dict[str, list[str]]) -> list[str]:

@@ -7,10 +7,11 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from bonequant.classification.cohort import Cohort
 from bonequant.classification.inputs import Input, encode, owners
-from bonequant.classification.meanings import text_of
 from bonequant.classification.predictors import group_means
+from bonequant.cohort.cohort import Cohort
+from bonequant.cohort.meanings import text_of
+from bonequant.cohort.people import groups_of
 from bonequant.image import Array
 
 
@@ -63,7 +64,7 @@ def build_design(cohort: Cohort, inputs: Sequence[Input]) -> tuple[Design, pd.Se
 
     subject = frame.groupby(key[:2], sort=False).ngroup().to_numpy()
     first = np.unique(subject, return_index=True)[1]
-    together = cohort.person if cohort.pair is None else cohort.pair
+    together = groups_of(cohort)
     design = Design(
         x=x,
         subject=subject[np.unique(row, return_index=True)[1]],

@@ -6,44 +6,55 @@ import numpy as np
 import pandas as pd
 
 from bonequant.classification.applying import with_inputs
-from bonequant.classification.cohort import load_cohort
 from bonequant.classification.design import build_design
 from bonequant.classification.inputs import has_enough
 from bonequant.classification.model import TrainedModel
 from bonequant.classification.predictors import sigmoid
-from bonequant.classification.results import Outcome
 from bonequant.classification.scoring import Scored, performance
 from bonequant.classification.splits import Split
 from bonequant.classification.study import Study
+from bonequant.cohort.cohort import Cohort
+from bonequant.cohort.loading import load_cohort
+from bonequant.cohort.meanings import text_of
+from bonequant.cohort.outcomes import Outcome
+from bonequant.cohort.overlap import require_other_people
 from bonequant.settings.errors import InputError
+from bonequant.settings.recipe import Recipe
 from bonequant.settings.training import CohortSettings
 
 
-def with_external(
-    model: TrainedModel,
+def load_external(
     study: Study,
     table: pd.DataFrame,
     clinical: pd.DataFrame | None,
     settings: CohortSettings,
-) -> TrainedModel:
-    settings = replace(settings, setting=model.setting, group="")
-    cohort = with_inputs(
-        model, load_cohort(table, clinical, settings, per_slice=model.recipe.per_slice)
+    recipe: Recipe,
+) -> Cohort:
+    """The second cohort, which is checked before any time goes into training."""
+    settings = replace(settings, group="", include=())
+    cohort = load_cohort(
+        table, clinical, settings, per_slice=recipe.per_slice, sweep=study.cohort.is_sweep
     )
     assert cohort.outcome is not None
-    _require_same_coding(model.outcome, cohort.outcome)
-    cohort = cohort.keep(has_enough(model.inputs, cohort.frame))
+    _require_same_coding(study.outcome, cohort.outcome)
+    require_other_people(study.cohort, cohort)
+    return cohort
+
+
+def with_external(model: TrainedModel, cohort: Cohort) -> TrainedModel:
+    if model.setting:
+        cohort = cohort.keep(text_of(cohort.frame, "setting") == model.setting)
+    cohort = with_inputs(model, cohort)
+    cohort = cohort.keep(has_enough(model.used_inputs, cohort.frame))
     design, _ = build_design(cohort, model.inputs)
     if len(np.unique(design.truth)) < 2:
         raise InputError("The external cohort needs people of both classes.")
-    seen = build_design(study.cohort, model.inputs)[0].x
-    warnings = _overlap(seen.reshape(-1, seen.shape[2]), design.x[0])
     rows = np.arange(len(design.subject))
     log_odds = design.by_subject(model.classifier.log_odds(design.x[0]), rows)
     everyone = Split(np.zeros(0, int), np.arange(len(design.truth)))
     scored = Scored(everyone, log_odds, sigmoid(log_odds) >= model.classifier.threshold)
     external = performance(design, [scored], "an external cohort")
-    return replace(model, external=external, warnings=(*warnings, *model.warnings))
+    return replace(model, external=external)
 
 
 def _require_same_coding(ours: Outcome, theirs: Outcome) -> None:
@@ -58,14 +69,3 @@ def _require_same_coding(ours: Outcome, theirs: Outcome) -> None:
         f"'{ours.name}' is coded {ours.negative}/{ours.positive} in training and "
         f"{theirs.negative}/{theirs.positive} in the external cohort. Code both alike, or in words."
     )
-
-
-def _overlap(seen: np.ndarray, unseen: np.ndarray) -> list[str]:
-    """Copies of training rows, where rows are varied enough that a copy is no accident."""
-    known = {row.tobytes() for row in seen}
-    copies = sum(row.tobytes() in known for row in unseen)
-    if copies and len(known) == len(seen):
-        return [
-            f"{copies} rows of the external cohort equal training rows: it may not be independent."
-        ]
-    return []

@@ -1,6 +1,5 @@
 """A model's inputs, and turning a table's columns into the numbers that learners take."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -8,17 +7,14 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from bonequant.classification.meanings import as_text, distinct, is_number, is_sex, some
 from bonequant.classification.rounding import coarse_range
+from bonequant.cohort.meanings import as_text, distinct, is_number, is_sex, some
 from bonequant.image import Array
+from bonequant.quantities import split_unit
 from bonequant.settings.errors import InputError
 from bonequant.settings.recipe import Bins
 from bonequant.settings.texture import IN_GREY_UNITS
 
-_UNITS = {
-    "kg": "kg", "cm": "cm", "mm": "mm", "mm2": "mm²", "mm3": "mm³", "deg": "°", "years": "years",
-    "u_l": "U/L", "mg_dl": "mg/dL", "nmol_l": "nmol/L", "mmol_l": "mmol/L", "ng_ml": "ng/mL",
-}  # fmt: skip
 _NO_YES = {"0": "no", "1": "yes"}
 
 
@@ -78,12 +74,17 @@ class Input:
         return numbers[:, None]
 
 
-def describe_input(column: pd.Series, *, measured: bool, units: str, bins: Bins | None) -> Input:
-    """`units` labels the scan's grey values."""
+def describe_input(
+    column: pd.Series, unit: str, *, measured: bool, grey: str, bins: Bins | None
+) -> Input:
+    """`unit` is the plan's, and `grey` labels the scan's grey values."""
     name = str(column.name)
     if not measured and (categories := _categories(column)):
         return Input(name=name, source="clinical", categories=categories)
-    unit = units if measured and name.rpartition(".")[2] in IN_GREY_UNITS else _unit_in(name)
+    if measured:
+        unit = grey if name.rpartition(".")[2] in IN_GREY_UNITS else split_unit(name)[1]
+    elif name.lower() == "age":
+        unit = unit or "years"
     item = Input(name=name, source="scan" if measured else "clinical", unit=unit, bins=bins)
     return item.with_range_of(column)
 
@@ -97,13 +98,6 @@ def _categories(column: pd.Series) -> tuple[str, ...]:
     if found == ("0", "1") and not sex:
         return ("no", "yes")
     return found if sex or found == ("1", "2") or not is_number(column) else ()
-
-
-def _unit_in(name: str) -> str:
-    if bracketed := re.search(r"[(\[]([^=]+)[)\]]\s*$", name):
-        return bracketed[1]
-    endings = (label for end, label in _UNITS.items() if name.lower().endswith(f"_{end}"))
-    return next(endings, "years" if name.lower() == "age" else "")
 
 
 def encode(inputs: Sequence[Input], frame: pd.DataFrame) -> Array:

@@ -4,17 +4,17 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from bonequant.classification.inputs import Input
+from bonequant.classification.inputs import Input, owners
 from bonequant.classification.predictors import Classifier
 from bonequant.classification.results import (
     CohortSummary,
     Comparison,
     Measuring,
-    Outcome,
     Performance,
     Permutation,
     Sweep,
 )
+from bonequant.cohort.outcomes import Outcome
 from bonequant.settings.errors import InputError
 from bonequant.settings.recipe import Recipe
 
@@ -67,6 +67,12 @@ class TrainedModel(_Model):
     # These name people, so they are never saved.
     unmatched: dict[str, list[str]] = field(default_factory=dict)
     held_out: Any = None  # a table of each person's outcome and mean held-out probability
+
+    @property
+    def used_inputs(self) -> tuple[Input, ...]:
+        """Those that its probabilities depend on. Training may have given the others no weight."""
+        used = set(owners(self.inputs)[self.classifier.used_columns])
+        return tuple(item for n, item in enumerate(self.inputs) if n in used) or self.inputs
 
     @property
     def sites(self) -> list[str]:

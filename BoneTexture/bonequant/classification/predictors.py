@@ -135,6 +135,16 @@ class Classifier:
     offset: float = 0.0
     threshold: float = 0.5  # the probability from which a person is called positive
 
+    @property
+    def used_columns(self) -> Array:
+        columns, predictor = self.preparation.columns, self.predictor
+        if self.preparation.axes is None and isinstance(predictor, Trees):
+            return columns[np.unique(predictor.feature[predictor.left >= 0])]
+        if self.preparation.axes is None and isinstance(predictor, Linear):
+            squares = 0 if predictor.squares is None else predictor.squares
+            return columns[(predictor.weights != 0) | (squares != 0)]
+        return columns
+
     def log_odds(self, x: Array) -> Array:
         return self.slope * self.predictor.score(self.preparation.apply(x)) + self.offset
 

@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from bonequant.classification.meanings import distinct, some, text_of
 from bonequant.classification.results import Measuring
+from bonequant.cohort.meanings import distinct, some, text_of
 from bonequant.settings.errors import InputError
 from bonequant.settings.units import units_label
 

@@ -5,14 +5,6 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 
-@dataclass(frozen=True, kw_only=True)
-class Outcome:
-    name: str
-    positive: str
-    negative: str
-    rule: str = ""
-
-
 @dataclass(frozen=True)
 class Estimate:
     """A figure with its 95% interval. What cannot be computed is None."""

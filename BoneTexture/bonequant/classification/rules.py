@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bonequant.classification.meanings import by_meaning, find_column, flag_of, is_number, text_of
 from bonequant.classification.model import Accuracy, Rule, RuleModel
-from bonequant.classification.pivoting import is_feature_table, tidy
+from bonequant.cohort.meanings import by_meaning, find_column, flag_of, is_number, text_of
+from bonequant.cohort.pivoting import is_feature_table, tidy
 from bonequant.settings.errors import InputError
 from bonequant.settings.units import units_label
 

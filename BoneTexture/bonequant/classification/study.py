@@ -5,12 +5,14 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from bonequant.classification.cohort import Cohort, load_cohort
 from bonequant.classification.inputs import Input, describe_input, has_enough
-from bonequant.classification.meanings import distinct, is_sex, match_columns, some, text_of
 from bonequant.classification.provenance import record_measuring
-from bonequant.classification.results import CohortSummary, Measuring, Outcome
-from bonequant.classification.screening import choose_features, leak_warnings
+from bonequant.classification.results import CohortSummary, Measuring
+from bonequant.cohort.cohort import Cohort
+from bonequant.cohort.features import choose_features, without_cut_values
+from bonequant.cohort.loading import load_cohort
+from bonequant.cohort.meanings import distinct, is_sex, match_columns, some, text_of
+from bonequant.cohort.outcomes import Outcome
 from bonequant.settings.errors import InputError
 from bonequant.settings.recipe import Recipe
 from bonequant.settings.training import TrainingSettings
@@ -38,7 +40,10 @@ def load_study(
     if cohort.is_sweep:
         cohort = cohort.keep(text_of(cohort.frame, "setting") != "", "no sweep")
     patterns = settings.features or recipe.features
-    names, left_out = choose_features(cohort, patterns, settings.exclude)
+    if not patterns:
+        cohort = without_cut_values(cohort)
+    selection = choose_features(cohort, patterns, settings.exclude, for_model=True).settled()
+    names = selection.features
     inputs = describe_inputs(cohort, names, recipe)
     cohort = cohort.keep(has_enough(inputs, cohort.frame), "no values")
     assert cohort.truth is not None and cohort.outcome is not None
@@ -50,13 +55,13 @@ def load_study(
         if cohort.is_sweep
         else len(cohort.frame),
         pairs=0 if cohort.pair is None else cohort.pair.nunique(),
-        left_out=left_out,
+        left_out=selection.left_out,
         missing={name: round(float(share), 4) for name, share in missing.items() if share},
         dropped=cohort.dropped,
     )
     reads_scans = any(item.source == "scan" for item in inputs) or not cohort.measured
     measuring = record_measuring(cohort.frame) if reads_scans else None
-    warnings = [*cohort.notes, *leak_warnings(cohort, names), *_cautions(cohort, inputs, summary)]
+    warnings = [*cohort.notes, *selection.warnings, *_cautions(cohort, inputs, summary)]
     if reads_scans and measuring is None:
         warnings.append(
             "The table does not say how it was measured, so the model cannot check the protocol "
@@ -77,7 +82,13 @@ def describe_inputs(cohort: Cohort, names: Sequence[str], recipe: Recipe) -> tup
     bins = {name: b for b in recipe.steps.bins for name in match_columns(names, b.feature)}
     measured = set(cohort.measured)
     return tuple(
-        describe_input(cohort.frame[n], measured=n in measured, units=units, bins=bins.get(n))
+        describe_input(
+            cohort.frame[n],
+            cohort.plan[n].unit,
+            measured=n in measured,
+            grey=units,
+            bins=bins.get(n),
+        )
         for n in names
     )
 

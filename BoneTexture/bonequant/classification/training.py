@@ -14,14 +14,11 @@ from threadpoolctl import threadpool_limits
 
 from bonequant import __version__
 from bonequant.classification import comparing, scoring
-from bonequant.classification.cohort import MAX_CATEGORIES
 from bonequant.classification.design import Design, build_design
 from bonequant.classification.inputs import Input, owners
-from bonequant.classification.meanings import as_text, distinct, require_column
 from bonequant.classification.model import TrainedModel
 from bonequant.classification.predictors import Classifier, sigmoid
 from bonequant.classification.results import Performance
-from bonequant.classification.screening import choose_features
 from bonequant.classification.splits import describe_scheme, outer_splits
 from bonequant.classification.study import Study, describe_inputs, inputs_at
 from bonequant.classification.tuning import Tuner
@@ -32,6 +29,9 @@ from bonequant.classification.validating import (
     sweep_alone,
     validate,
 )
+from bonequant.cohort.features import choose_features
+from bonequant.cohort.meanings import as_text, distinct, require_column
+from bonequant.cohort.plan import MAX_CATEGORIES
 from bonequant.image import Array
 from bonequant.settings.errors import InputError
 from bonequant.settings.progress import Progress, span
@@ -122,8 +122,8 @@ def _rivals(
     for name, patterns in (ours | settings.feature_sets).items():
         if not patterns:
             raise InputError(f"The feature set '{name}' names no features.")
-        names, _ = choose_features(study.cohort, patterns, settings.exclude)
-        inputs = describe_inputs(study.cohort, names, recipe)
+        chosen = choose_features(study.cohort, patterns, settings.exclude, for_model=True)
+        inputs = describe_inputs(study.cohort, chosen.settled().features, recipe)
         rivals.append(("features", name, build_design(study.cohort, inputs)[0], recipe))
     if settings.compare and len(recipe.learners) > 1:
         for learner in recipe.learners:
@@ -136,7 +136,8 @@ def _subgroups(study: Study, ids: pd.Series, settings: TrainingSettings) -> pd.S
         return None
     cohort = study.cohort
     name = require_column(cohort.frame, settings.subgroups, "the subgroups")
-    if len(distinct(cohort.frame[name])) > MAX_CATEGORIES or name in cohort.roles:
+    is_source = cohort.plan[name].role == "outcome_source"
+    if len(distinct(cohort.frame[name])) > MAX_CATEGORIES or is_source:
         raise InputError(f"'{name}' cannot give subgroups. Name a column of a few categories.")
     return as_text(ids.map(cohort.frame[name].groupby(cohort.person).first())).rename(name)
 

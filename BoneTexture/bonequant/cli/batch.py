@@ -3,6 +3,7 @@
 import sys
 from collections import Counter
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Annotated, Any
 
 import typer
@@ -48,7 +49,6 @@ def batch(
     from dataclasses import replace
 
     from bonequant.api.batches import plan_batch, run_batch
-    from bonequant.api.files import write_table
     from bonequant.settings.batch import BatchSettings
     from bonequant.settings.plain import from_plain
 
@@ -66,7 +66,7 @@ def batch(
         options.protect_inputs(plan, source, source / "manifest.csv", labels)
         with progress_bar() as progress:
             table = plan_batch(source, settings, progress)
-        write_table(table, plan)
+        _write_plan(table, plan)
         _show_plan(table.to_dict("records"))
         print(f"Wrote {plan}. Check it, edit it if need be, and run it as the manifest.")
         return
@@ -79,6 +79,17 @@ def batch(
     _show_result(result)
     if result.failed:
         raise typer.Exit(1)
+
+
+def _write_plan(table: Any, path: Path) -> None:
+    from bonequant.api.files import write_table
+    from bonequant.io.table_rows import read_rows
+
+    with TemporaryDirectory() as folder:
+        write_table(table, fresh := Path(folder, path.name))
+        if path.exists() and read_rows(path).rows != read_rows(fresh).rows:
+            raise InputError(f"{path} exists, and may hold your edits. Delete it, or name another.")
+    write_table(table, path)
 
 
 def _show_plan(rows: list[Any]) -> None:

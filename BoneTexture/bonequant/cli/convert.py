@@ -40,6 +40,7 @@ def convert(
 
     options.protect_inputs(output, source)
     if regions or labels or "seg.nrrd" in (ending(source), ending(output)):
+        options.protect_corrections(output)
         for path in files.write_regions(files.read_regions(source, labels=labels), output):
             print(f"Wrote {path}")
         return

@@ -10,6 +10,7 @@ from bonequant import __version__
 from bonequant.cli import (
     batch,
     calibrate,
+    columns,
     convert,
     geometry,
     maps,
@@ -31,7 +32,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-_MAIN_ROAD = (segment, measure, train, predict, batch, stats, report)
+_MAIN_ROAD = (segment, measure, columns, train, predict, batch, stats, report)
 for module in (*_MAIN_ROAD, maps, geometry, calibrate, convert, segment_training, simulate):
     app.add_typer(module.app)
 

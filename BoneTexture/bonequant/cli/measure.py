@@ -58,7 +58,9 @@ def measure(
 ) -> None:
     """Measure density and texture in each region of a scan."""
     from bonequant.api import files, measuring
+    from bonequant.io.label_names import read_label_names
     from bonequant.io.markups import read_markups
+    from bonequant.io.privacy import is_from_scanner, without_identity
     from bonequant.settings.case import Case
     from bonequant.settings.plain import from_plain
     from bonequant.settings.protocol import load_protocol
@@ -67,6 +69,7 @@ def measure(
         raise InputError("Give the REGIONS to measure, or boxes with --markups.")
     for target in (output, report, picture):
         options.protect_inputs(target, scan, regions, labels, protocol)
+    options.protect_corrections(parts)
     if model and not protocol:
         from bonequant.api.modelling import protocol_of
 
@@ -89,6 +92,9 @@ def measure(
     line = options.chosen_calibration(calibration, scanco_calibration)
     image = files.read_image(scan, units=units, calibration=line, series=series)
     segments = None if regions is None else files.read_regions(regions, labels=labels)
+    if segments is not None and is_from_scanner(image.header):
+        typed = read_label_names(labels).values() if labels else ()
+        segments = without_identity(segments, (*typed, *about.exclude))
     with progress_bar() as progress:
         result = measuring.analyse(
             image,

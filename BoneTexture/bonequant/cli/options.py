@@ -55,3 +55,23 @@ def protect_inputs(output: Path | None, *inputs: Path | str | None) -> None:
     for given in filter(None, inputs):
         if output and output.resolve() == Path(given).resolve():
             raise InputError(f"The output would replace the input {given}. Choose another name.")
+
+
+def protect_corrections(output: Path | None) -> None:
+    """Refuse to write regions over any that someone may have drawn or corrected."""
+    from bonequant.io.formats import ending, stem, volume_files
+    from bonequant.io.segmentations import saved_by_another_program
+
+    if output is None:
+        return
+    if output.is_dir():  # masks that this run does not replace would be taken for its own
+        files = volume_files(output)
+    elif ending(output) == "aim":  # each segment gets a file, and nothing marks one as ours
+        files = [at for at in volume_files(output.parent) if at.name.startswith(f"{stem(output)}_")]
+        files = [at for at in (output, *files) if ending(at) == "aim" and at.exists()]
+    else:
+        files = [output] if saved_by_another_program(output) else []
+    if files:
+        raise InputError(
+            f"{files[0]} exists, and may hold corrections. Choose another name, or delete it."
+        )

@@ -28,6 +28,9 @@ def predict(
     ] = None,
     id: shared.Id = "",
     codes: shared.Codes = None,
+    missing: shared.Missing = None,
+    censored: shared.Censored = "",
+    columns: shared.Columns = None,
     site: shared.Site = "",
     side: shared.Side = "",
     dates: shared.Dates = "",
@@ -38,13 +41,14 @@ def predict(
     from bonequant.api import files, modelling
 
     for target in (output, explain):
-        protect_inputs(target, model, table, clinical)
+        protect_inputs(target, model, table, clinical, columns)
     reading = {"id": id, "codes": shared.parse_codes(codes), "site": site, "side": side}
     matching = {"dates": shared.split_list(dates), "max_days": max_days}
+    plan = {"censored": censored} | shared.planned(columns, missing)
     given: dict[str, Any] = {
         "clinical": clinical,
         "values": _values(value),
-        "settings": from_plain(CohortSettings, reading | matching),
+        "settings": from_plain(CohortSettings, reading | matching | plan),
     }
     loaded = modelling.load_model(model)
     result = modelling.predict(loaded, table, **given)

@@ -5,9 +5,8 @@ from typing import Annotated
 
 import typer
 
-from bonequant.cli.options import Scan, Series, UnitsOption, protect_inputs
+from bonequant.cli.options import Scan, Series, UnitsOption, protect_corrections, protect_inputs
 from bonequant.cli.terminal import progress_bar
-from bonequant.settings.errors import InputError
 
 app = typer.Typer()
 
@@ -23,14 +22,9 @@ def segment(
 ) -> None:
     """Segment a scan with a U-Net."""
     from bonequant.api import files, segmenting
-    from bonequant.io.segmentations import saved_by_another_program
 
     protect_inputs(output, scan, model)
-    if saved_by_another_program(output):
-        raise InputError(
-            f"{output} was saved by another program, and may hold corrections. "
-            "Choose another name, or delete it."
-        )
+    protect_corrections(output)
     with progress_bar() as progress:
         image = files.read_image(scan, units=units, series=series, progress=progress)
         regions = segmenting.segment(image, model=model, device=device, progress=progress)

@@ -18,11 +18,16 @@ def stats(
     outcome: shared.Outcome = "",
     clinical: shared.Clinical = None,
     positive: shared.Positive = "",
+    negative: shared.Negative = "",
     t_scores: shared.TScores = "",
     id: shared.Id = "",
     group: shared.Group = "",
     features: Annotated[str, typer.Option(metavar="A,B", help="Names, or patterns with *.")] = "",
-    exclude: Annotated[str, typer.Option(metavar="A,B", help="Columns to leave out.")] = "",
+    include: shared.Include = "",
+    exclude: shared.Exclude = "",
+    missing: shared.Missing = None,
+    censored: shared.Censored = "",
+    columns: shared.Columns = None,
     covariates: Annotated[str, typer.Option(metavar="A,B", help="Columns to adjust for.")] = "",
     test: Annotated[str, typer.Option(help="auto, student, welch or ranks.")] = "auto",
     correction: Annotated[str, typer.Option(help="holm, fdr_bh or bonferroni.")] = "holm",
@@ -38,12 +43,15 @@ def stats(
     from bonequant.settings.stats import StatisticsSettings
 
     lists = {"t_scores": t_scores, "features": features, "exclude": exclude, "dates": dates}
+    lists["include"] = include
     settings = from_plain(
         StatisticsSettings,
         {name: shared.split_list(text) for name, text in lists.items()}
         | {"covariates": shared.split_list(covariates), "test": test, "correction": correction}
         | {"outcome": outcome, "positive": positive, "id": id, "group": group}
-        | {"codes": shared.parse_codes(codes), "site": site, "side": side, "max_days": max_days},
+        | {"codes": shared.parse_codes(codes), "site": site, "side": side, "max_days": max_days}
+        | {"negative": negative, "censored": censored}
+        | shared.planned(columns, missing, outcome),
     )
     with progress_bar() as progress:
         result = study_statistics(

@@ -25,11 +25,16 @@ def train(
     output: Annotated[Path, typer.Option("--output", "-o", help="The .bqmodel file to write.")],
     clinical: shared.Clinical = None,
     positive: shared.Positive = "",
+    negative: shared.Negative = "",
     t_scores: shared.TScores = "",
     id: shared.Id = "",
     group: shared.Group = "",
     features: Annotated[str, typer.Option(metavar="A,B", help="Names, or patterns with *.")] = "",
-    exclude: Annotated[str, typer.Option(metavar="A,B", help="Columns to leave out.")] = "",
+    include: shared.Include = "",
+    exclude: shared.Exclude = "",
+    missing: shared.Missing = None,
+    censored: shared.Censored = "",
+    columns: shared.Columns = None,
     recipe: Annotated[str, typer.Option(help="A built-in recipe or a file.")] = "default",
     scheme: Annotated[
         str | None,
@@ -60,7 +65,7 @@ def train(
     """Validate a recipe on a table, and save the model."""
     from bonequant.api import modelling
 
-    protect_inputs(output, table, clinical, external, external_clinical, recipe)
+    protect_inputs(output, table, clinical, external, external_clinical, recipe, columns)
     names = {
         "name": output.stem,
         "outcome": outcome,
@@ -69,6 +74,7 @@ def train(
         "group": group,
     }
     lists = {"t_scores": t_scores, "features": features, "exclude": exclude, "dates": dates}
+    lists["include"] = include
     settings = from_plain(
         TrainingSettings,
         names
@@ -76,7 +82,9 @@ def train(
         | {"codes": parse_codes(codes), "site": site, "side": side, "setting": setting}
         | {"max_days": max_days, "recipe": recipe, "scheme": scheme, "folds": folds}
         | {"repeats": repeats, "seed": seed, "compare": compare, "subgroups": subgroups}
-        | {"feature_sets": _sets(feature_set), "permutations": permutations},
+        | {"feature_sets": _sets(feature_set), "permutations": permutations}
+        | {"negative": negative, "censored": censored}
+        | shared.planned(columns, missing, outcome),
     )
     with progress_bar() as progress:
         result = modelling.train_to_file(

@@ -10,7 +10,7 @@ from pydicom.uid import ImplicitVRLittleEndian, RLELossless
 from bonequant.image import EVEN_SLICES_TOLERANCE, Array, Grid, Image
 from bonequant.io.dicom_series import Frame, Series, choose_series, find_series, read_dataset
 from bonequant.io.formats import damaged, reading, visible_files
-from bonequant.io.privacy import safe_name
+from bonequant.io.privacy import pseudonym
 from bonequant.io.values import rescale
 from bonequant.settings.errors import InputError
 from bonequant.settings.limits import check_voxels
@@ -33,11 +33,10 @@ def series_at(path: Path, rule: str | None) -> Series:
 
 
 def read_dicom(path: Path, rule: str | None, progress: Progress = silent) -> Image:
-    folder = (path if path.is_dir() else path.parent).resolve()
-    return read_series(series_at(path, rule), folder.name, progress)
+    return read_series(series_at(path, rule), progress)
 
 
-def read_series(series: Series, name: str, progress: Progress = silent) -> Image:
+def read_series(series: Series, progress: Progress = silent) -> Image:
     if series.faults:
         raise InputError(series.faults[0])
     check_voxels((len(series.frames), *series.shape), f"Series {series.number}")
@@ -48,7 +47,7 @@ def read_series(series: Series, name: str, progress: Progress = silent) -> Image
         grid,
         units=series.units,
         kvp=series.kvp,
-        name=safe_name(name, series.patient.values(), seed=series.study or series.uid),
+        name=pseudonym("case", series.study or series.uid),
         header=series.scanner,
     )
 

@@ -12,7 +12,7 @@ import numpy as np
 import pydicom
 
 from bonequant.io.formats import damaged, reading
-from bonequant.io.privacy import reveals
+from bonequant.io.privacy import FROM_SCANNER
 from bonequant.settings.errors import InputError
 from bonequant.settings.units import Units
 
@@ -82,9 +82,21 @@ class Series:
 
     @property
     def summary(self) -> str:
+        """For choosing a series. Anything may have been typed into its description."""
+        words = re.findall(r"[^\W_]{3,}", " ".join(self.patient.values()).casefold())
+        ends = {part for word in words for part in (word[:4], word[-4:])}  # Müller, Mueller
+        personal = any(part in self.description.casefold() for part in ends)
+        return self._summary("" if personal else self.description)
+
+    @property
+    def facts(self) -> str:
+        """The summary for files that may be shared."""
+        return self._summary("")
+
+    def _summary(self, description: str) -> str:
         facts = [
             self.scanner.get("modality", ""),
-            "" if reveals(self.description, self.patient.values()) else self.description,
+            description,
             self.scanner.get("kernel", ""),
             f"{len(self.frames)} {'axial ' if self.axial else ''}slices",
             f"{self.slice_mm:.3g} mm apart",
@@ -187,7 +199,7 @@ def _new_series(data: Any, tag: Callable[[str], Any]) -> Series:
         pixel_mm=tuple(map(float, tag("PixelSpacing"))),
         kvp=float(tag("KVP") or 0) or None,
         rescale_type=text("RescaleType"),
-        scanner={key: text(name) for key, name in _SCANNER.items() if text(name)},
+        scanner=FROM_SCANNER | {key: text(name) for key, name in _SCANNER.items() if text(name)},
         uid=text("SeriesInstanceUID"),
         study=text("StudyInstanceUID"),
         date=text("StudyDate"),

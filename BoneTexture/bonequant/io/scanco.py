@@ -12,7 +12,7 @@ import py_aimio
 
 from bonequant.image import Array, Grid, Image
 from bonequant.io.formats import damaged, ending, reading, stem
-from bonequant.io.privacy import safe_name
+from bonequant.io.privacy import FROM_SCANNER, pseudonym
 from bonequant.io.values import NATIVE, with_calibration
 from bonequant.io.volume import Volume
 from bonequant.settings.errors import InputError
@@ -40,6 +40,12 @@ def read_scanco_identity(path: Path) -> tuple[str, str]:
     return _identity(_call(py_aimio.image_info, path))
 
 
+def scanco_case_name(path: Path, patient: str, seed: str) -> str:
+    """The scanner numbers its files, as in C0001234. Any other name may be the patient's."""
+    serial = re.fullmatch(r"[A-Za-z]\d{7}", stem(path))
+    return stem(path) if serial or not patient else pseudonym("case", seed)
+
+
 def read_scanco_labels(path: Path) -> Volume:
     array, grid, _ = _read(path)
     return Volume(array, grid)
@@ -49,14 +55,13 @@ def read_scanco(path: Path, calibration: ScancoCalibration | None = None) -> Ima
     """A scan in HU with its density line, or in native numbers if it has no calibration."""
     array, grid, meta = _read(path)
     volts = meta.get("energy") or _log(meta).get("Energy [V]")
-    patient, seed = _identity(meta)
     image = Image(
         array,
         grid,
         units=Units.ARBITRARY,
         kvp=volts / 1000 if isinstance(volts, int | float) and volts > 0 else None,
-        name=safe_name(stem(path), [patient], seed=seed),
-        header={"modality": "CT", "manufacturer": "Scanco", **NATIVE},
+        name=scanco_case_name(path, *_identity(meta)),
+        header={"modality": "CT", "manufacturer": "Scanco", **NATIVE, **FROM_SCANNER},
     )
     if array.dtype == np.int8:  # a mask keeps its scan's log, but not its meaning
         return Image(array, grid, Units.ARBITRARY, image.kvp, name=image.name)

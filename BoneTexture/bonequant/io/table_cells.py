@@ -1,7 +1,7 @@
 """From columns of text to numbers, dates, flags and text.
 
-The decimal mark and the order of day and month are decided once for the whole table. Where
-the table does not tell, reading stops with a message.
+A column shows its own decimal mark, or else takes the table's. The order of day and month is
+decided for the whole table. Where the table does not tell, reading stops with a message.
 """
 
 import re
@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from bonequant.io.table_rows import Number, unquote
+from bonequant.quantities import conversion, is_unit, split_unit, standard_unit
 from bonequant.settings import columns
 from bonequant.settings.errors import InputError
 
@@ -38,7 +39,9 @@ _TO_PYTHON = {
     ",": str.maketrans("−,", "-.", ". '’\xa0\u202f"),
 }
 _FULL_WIDTH = str.maketrans("０１２３４５６７８９．，－", "0123456789.,-")
-_UNIT = re.compile(r"(?<=\d)(?:\s?%|\s[^\W\d][\w/²³]*)$")
+_WITH_UNIT = re.compile(r"([-+−]?[\d.,]*\d)(\s?)(%|°|[^\W\d][\w/²³^]*)")
+_ID_NAME = re.compile(r"(?i:\b|_)(?i:id|no|nr|code|patient|subject|sample)(\b|_)|[a-z]I[Dd]\b")
+_ENDS_IN_ZERO = re.compile(r"^\d+\.[1-9]\d*0$", re.MULTILINE)
 _CODE = re.compile(r"0\d+|\d{16,}")  # a number would lose its zeros or its last digits
 _CODE_LINE = re.compile(rf"\n(?:{_CODE.pattern})\n")
 _TIME = r"(?:[ T]\d{1,2}:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[AP]M)?)?"
@@ -58,14 +61,24 @@ class Column:
     values: list[str]  # the cells that could be a number or a date
     kind: str = "text"
     floats: Any = None  # of a column of plain decimals, which needs no closer look
+    unit: str = ""
+    factors: Any = 1  # for each of the cells, from its own unit to the column's
 
 
 def is_number(cell: str) -> bool:
     return any(pattern.fullmatch(cell.strip()) for pattern in _PATTERNS.values())
 
 
-def type_columns(texts: Mapping[str, Sequence[str]], separator: str = "") -> dict[str, Any]:
-    found = [_classify(name, cells) for name, cells in texts.items()]
+def is_missing(cell: str) -> bool:
+    word = cell.strip().lower()
+    return word in _MISSING or word in _NO_VALUE
+
+
+def type_columns(
+    texts: Mapping[str, Sequence[str]], units: Mapping[str, str], separator: str = ""
+) -> tuple[dict[str, Any], dict[str, str]]:
+    """The columns, and `units` with those added that the cells state."""
+    found = [_classify(name, cells, units.get(name, "")) for name, cells in texts.items()]
     mark = _decimal_mark([column for column in found if column.kind == "number"], separator)
     day_first = _day_first([column for column in found if column.kind == "date"])
     typed = {}
@@ -73,7 +86,7 @@ def type_columns(texts: Mapping[str, Sequence[str]], separator: str = "") -> dic
         if column.floats is not None:
             values = column.floats
         elif column.kind == "number":
-            values = _numbers(column, mark)
+            values = _numbers(column, mark) * column.factors
         elif column.kind == "date":
             values = _dates(column, day_first)
         elif column.kind == "flag":
@@ -83,11 +96,11 @@ def type_columns(texts: Mapping[str, Sequence[str]], separator: str = "") -> dic
             empty = "" if column.name in TEXT_COLUMNS else np.nan
             values = np.array([unquote(cell) or empty for cell in column.cells], object)
         typed[column.name] = values[column.codes]
-    return typed
+    return typed, {**units, **{column.name: column.unit for column in found if column.unit}}
 
 
-def _classify(name: str, texts: Sequence[str]) -> Column:
-    is_name = name in ID_COLUMNS or name in TEXT_COLUMNS
+def _classify(name: str, texts: Sequence[str], unit: str) -> Column:
+    is_name = name in ID_COLUMNS or name in TEXT_COLUMNS or _are_dotted_ids(name, texts)
     if not is_name and (plain := _plain_decimals(name, texts)):
         return plain
     codes, distinct = pd.factorize(np.array(texts, object))
@@ -95,8 +108,9 @@ def _classify(name: str, texts: Sequence[str]) -> Column:
     if is_name:
         return Column(name, codes, ["" if cell in ("NA", "#N/A") else cell for cell in cells], [])
     cells = ["" if cell.lower() in _MISSING else cell for cell in cells]
-    cells = _bare_numbers(cells)
-    column = Column(name, codes, cells, [c for c in cells if c and c.lower() not in _NO_VALUE])
+    column = Column(name, codes, _narrow_digits(cells), [])
+    _take_units_off(column, unit or split_unit(name)[1])
+    column.values = [cell for cell in column.cells if not is_missing(cell)]
     if not column.values:
         column.kind = "text" if any(cells) else "number"
     elif all(map(_PATTERNS["."].fullmatch, column.values)) or all(map(is_number, column.values)):
@@ -122,16 +136,46 @@ def _plain_decimals(name: str, texts: Sequence[str]) -> Column | None:
     return Column(name, slice(None), [], [proof], "number", floats)
 
 
-def _bare_numbers(cells: list[str]) -> list[str]:
-    """Numbers without full-width digits, or the unit that all of them carry. Text is left alone."""
-    filled = [cell for cell in cells if cell]
-    unit = _UNIT.search(filled[0]) if filled else None
-    if not unit and "".join(filled).isascii():
+def _are_dotted_ids(name: str, texts: Sequence[str]) -> bool:
+    """Whether `1.10` is the tenth sample of subject 1, and so not the number 1.1."""
+    lines = "\n".join(texts)
+    if re.search(r"\.0\d", lines) or not (padded := _ENDS_IN_ZERO.findall(lines)):
+        return False
+    cells = set(texts)
+    collide = any(cell.rstrip("0") in cells for cell in padded)
+    counted = collide and all(f"{padded[0].partition('.')[0]}.{n}" in cells for n in range(1, 10))
+    return bool(_ID_NAME.search(name)) or counted or (collide and len(cells) == len(texts))
+
+
+def _narrow_digits(cells: list[str]) -> list[str]:
+    if "".join(cells).isascii():
         return cells
-    if unit and not all(cell.endswith(unit[0]) for cell in filled):
-        return cells
-    bare = [cell.removesuffix(unit[0] if unit else "").translate(_FULL_WIDTH) for cell in cells]
-    return bare if all(is_number(cell) for cell in bare if cell) else cells
+    narrow = [cell.translate(_FULL_WIDTH) for cell in cells]
+    return narrow if all(is_number(cell) for cell in narrow if cell) else cells
+
+
+def _take_units_off(column: Column, wanted: str) -> None:
+    """Make `115 lb` a number, in the header's unit if it has one. Else the column stays text."""
+    numbers, units = [], []
+    for cell in column.cells:
+        found = _WITH_UNIT.fullmatch(cell)
+        if found and is_number(found[1]) and (found[2] or is_unit(found[3])):
+            numbers.append(found[1])
+            units.append(standard_unit(found[3]))
+        elif is_missing(cell) or is_number(cell):
+            numbers.append(cell)
+            units.append("")
+        else:
+            return
+    stated = list(dict.fromkeys(filter(None, units)))
+    bare = any(is_number(cell) for cell in column.cells)
+    if not stated or (bare and not wanted):  # nothing says that 70 beside 115 lb is in pounds
+        return
+    wanted = wanted or stated[0]
+    factors = [conversion(unit or wanted, wanted) for unit in units]
+    if None not in factors:
+        column.cells, column.unit = numbers, wanted
+        column.factors = 1 if set(factors) == {1} else np.array(factors)
 
 
 def _is_date(cell: str) -> bool:
@@ -167,6 +211,8 @@ def _numbers(column: Column, mark: str | None) -> Any:
             f"column '{column.name}' mixes decimal marks, as in {proofs['.']} and {proofs[',']}. "
             "Use one of them."
         )
+    if not proofs and mark and _may_be_decimals(column.values, mark):
+        mark = None
     mark = next(iter(proofs), mark)
     if mark is None and (unclear := next(iter(_marked(column.values)), None)):
         raise InputError(
@@ -180,6 +226,17 @@ def _numbers(column: Column, mark: str | None) -> Any:
     ]
     whole = all(cell.lstrip("+-").isdigit() for cell in plain)
     return np.array(list(map(float, plain))).astype(np.int64 if whole else float)
+
+
+def _may_be_decimals(cells: list[str], mark: str) -> bool:
+    """Whether only other columns suggest that this one's mark parts thousands.
+
+    Columns come from different programs. 1.012 beside 950 is a thousand, but beside 1 it is not.
+    """
+    other = "," if mark == "." else "."
+    marked = [cell for cell in _marked(cells) if other in cell]
+    hundreds = any(cell.isdigit() and len(cell) == 3 for cell in cells)
+    return bool(marked) and not hundreds and all(cell.count(other) == 1 for cell in marked)
 
 
 def _day_first(dated: list[Column]) -> bool | None:

@@ -28,11 +28,22 @@ class Number(str):
     """A workbook's numeric cell, whose point is a decimal point whatever the other cells use."""
 
 
+class Spanned(str):
+    """A workbook's cell that is merged with the one on its left, and repeats its text."""
+
+
+NumberedRow = tuple[int, list[str]]
+
+
 @dataclass
 class Rows:
     rows: list[list[str]]  # empty ones too, so that messages count rows as a spreadsheet does
     separator: str = ""  # empty for a workbook
     closed: bool = True  # whether the last line has its line break
+
+
+def filled(row: list[str]) -> int:
+    return sum(1 for cell in row if cell.strip() and type(cell) is not Spanned)
 
 
 def read_rows(path: Path) -> Rows:
@@ -105,21 +116,33 @@ def _read_workbook(path: Path) -> list[list[str]]:
 
     with ZipFile(path) as archive:
         _check_size(sum(entry.file_size for entry in archive.infolist()), path)
-    with closing(openpyxl.load_workbook(path, read_only=True, data_only=True)) as book:
-        tables = {}
-        for sheet in book.worksheets:
-            if sheet.sheet_state == "visible":
-                sheet.reset_dimensions()  # some programs state a wrong size
-                rows = [[_cell_text(cell) for cell in row] for row in sheet.iter_rows()]
-                tables[sheet.title] = rows
-    filled = [title for title, rows in tables.items() if any(map(any, rows))]
-    wide = [t for t in filled if sum(sum(map(bool, row)) > 1 for row in tables[t]) > 1] or filled
+        sheets = (name for name in archive.namelist() if name.startswith("xl/worksheets/"))
+        merges = any(b"mergeCell " in archive.read(name) for name in sheets)
+    # The read-only mode takes far less memory, but knows nothing of merged cells.
+    with closing(openpyxl.load_workbook(path, read_only=not merges, data_only=True)) as book:
+        visible = (sheet for sheet in book.worksheets if sheet.sheet_state == "visible")
+        tables = {sheet.title: _sheet_rows(sheet, merges) for sheet in visible}
+    used = [title for title, rows in tables.items() if any(map(any, rows))]
+    wide = [title for title in used if sum(filled(row) > 1 for row in tables[title]) > 1] or used
     if len(wide) > 1:
         raise InputError(
             f"{path.name} has tables on several sheets ({', '.join(wide)}). "
             "Hide the others, or save the right one by itself."
         )
     return tables[wide[0]] if wide else []
+
+
+def _sheet_rows(sheet: Any, merges: bool) -> list[list[str]]:
+    """A merged cell's value stands in each row and column that it covers."""
+    if not merges:
+        sheet.reset_dimensions()  # some programs state a wrong size
+    rows = [[_cell_text(cell) for cell in row] for row in sheet.iter_rows()]
+    for area in sheet.merged_cells.ranges if merges else ():
+        text = rows[area.min_row - 1][area.min_col - 1]
+        for row in rows[area.min_row - 1 : area.max_row]:
+            across = [Spanned(text)] * (area.max_col - area.min_col)
+            row[area.min_col - 1 : area.max_col] = [text, *across]
+    return rows
 
 
 def _cell_text(cell: Any) -> str:

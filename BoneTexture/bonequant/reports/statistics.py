@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 from matplotlib.figure import Figure
 
-from bonequant.classification.results import Outcome
+from bonequant.cohort.outcomes import Outcome
 from bonequant.io.atomic import replacing
 from bonequant.reports.pages import inline, png, show, write_page
 from bonequant.settings.stats import StatisticsSettings

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from bonequant.settings.column_plan import ColumnChoice
 from bonequant.settings.errors import InputError
 from bonequant.settings.recipe import Scheme
 
@@ -23,10 +24,15 @@ class CohortSettings:
 
     outcome: str = ""  # a column, or one of WHO_OUTCOMES
     positive: str = ""  # the outcome's positive value; several are separated by commas
+    negative: str = ""  # its negative values, if it has more than two; any other is left out
     t_scores: tuple[str, ...] = ()  # the columns that a WHO outcome is made from
     id: str = ""  # the person's column
     group: str = ""  # the matched pair's column
     codes: Codes = field(default_factory=dict)
+    include: tuple[str, ...] = ()  # columns that are features, although they look like leaks
+    missing: dict[str, tuple[str, ...]] = field(default_factory=dict)  # codes such as -9, by column
+    censored: Literal["", "limit", "half", "missing"] = ""  # what stands in for a value such as <5
+    columns: dict[str, ColumnChoice] = field(default_factory=dict)  # the plan of the columns
     site: str = ""  # the one site to use, or "all"
     side: Literal["", "left", "right", "both"] = ""  # for scans with two sides and no index_side
     setting: str = ""  # the one sweep setting to use

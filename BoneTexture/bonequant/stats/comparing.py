@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from statsmodels.stats.multitest import multipletests
 
-from bonequant.classification.meanings import as_text
+from bonequant.cohort.meanings import as_text
 from bonequant.settings.progress import Progress
 from bonequant.settings.stats import StatisticsSettings
 from bonequant.stats import categories, numbers

@@ -1,13 +1,14 @@
 """A cohort as the statistics see it: one value per person."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import pandas as pd
 
-from bonequant.classification.cohort import Cohort
-from bonequant.classification.meanings import is_number, require_column
-from bonequant.classification.screening import choose_features
+from bonequant.cohort.cohort import Cohort
+from bonequant.cohort.features import Selection, choose_features, without_cut_values
+from bonequant.cohort.meanings import is_number, require_column
+from bonequant.cohort.plan import DXA
 from bonequant.settings.errors import InputError
 from bonequant.settings.stats import StatisticsSettings
 
@@ -19,20 +20,27 @@ class People:
     references: list[str]  # DXA values: never predictors, but worth correlating with
     covariates: list[str]
     notes: list[str]
+    selection: Selection
 
     @classmethod
     def of(cls, cohort: Cohort, settings: StatisticsSettings) -> "People":
-        # Unlike training, statistics may describe the T-score that the outcome is made from.
-        sources = [name for name, why in cohort.roles.items() if "outcome" in why]
-        roles = {name: why for name, why in cohort.roles.items() if name not in sources}
-        chooser = replace(cohort, roles=roles) if settings.features else cohort
-        variables, left_out = choose_features(chooser, settings.features, settings.exclude)
+        if not settings.features:
+            cohort = without_cut_values(cohort)
+        chosen = choose_features(cohort, settings.features, settings.exclude, for_model=False)
+        variables, plan = chosen.settled().features, chosen.plan
         frame = cohort.per_person()
-        dxa = sources + [name for name, why in left_out.items() if "DXA" in why]
+        if cohort.copies >= len(frame) / 4:
+            raise InputError(
+                f"{cohort.copies} of {len(frame)} people's values nearly equal another's, so "
+                "p-values would be too small. Give the rows of one person the same id."
+            )
+        dxa = [n for n in plan if plan[n].role == "outcome_source" or plan[n].why == DXA]
         references = [] if settings.features else [n for n in dxa if _is_continuous(frame[n])]
         covariates = [
             require_column(cohort.frame, name, "a covariate") for name in settings.covariates
         ]
+        if question := next(filter(None, (plan[name].question for name in covariates)), ""):
+            raise InputError(question)
         notes = list(cohort.notes)
         if len(frame) < len(cohort.frame):
             notes.append(f"{len(cohort.frame)} rows are averaged to {len(frame)} people.")
@@ -49,7 +57,7 @@ class People:
                 notes.append(f"People in no test, for lack of a match: {(~complete).sum()}.")
         if cohort.pair is None:
             frame = frame.drop(columns="pair", errors="ignore")
-        return cls(frame, variables, references, covariates, notes)
+        return cls(frame, variables, references, covariates, notes, chosen)
 
     @property
     def truth(self) -> pd.Series:

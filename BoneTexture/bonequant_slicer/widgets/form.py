@@ -12,7 +12,7 @@ from slicer.i18n import translate
 from bonequant.settings.plain import from_plain, to_plain
 from bonequant.words import spaced
 from bonequant_slicer.spelling import explanations, parse, spell, title, without_none
-from bonequant_slicer.widgets.inputs import choice_box, section, side_by_side
+from bonequant_slicer.widgets.inputs import choice_box, section
 
 
 class SettingsForm:
@@ -188,7 +188,11 @@ class _Choice(_Editor):
 class _Several:
     def __init__(self, choices: list[Any]) -> None:
         self._flags = {choice: _Flag(str(choice)) for choice in choices}
-        self.widget = side_by_side(*(flag.widget for flag in self._flags.values()))
+        self.widget = qt.QWidget()
+        column = qt.QVBoxLayout(self.widget)
+        column.setContentsMargins(0, 0, 0, 0)
+        for flag in self._flags.values():
+            column.addWidget(flag.widget)
 
     def plain(self) -> list[Any]:
         return [choice for choice, flag in self._flags.items() if flag.value]

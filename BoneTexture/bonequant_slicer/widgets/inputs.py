@@ -123,6 +123,7 @@ def side_by_side(*widgets: Any) -> Any:
 def form_layout(parent: Any) -> Any:
     form = qt.QFormLayout(parent)
     form.setFieldGrowthPolicy(qt.QFormLayout.AllNonFixedFieldsGrow)  # not the default on macOS
+    form.setRowWrapPolicy(qt.QFormLayout.WrapLongRows)  # rather than widen the panel
     return form
 
 

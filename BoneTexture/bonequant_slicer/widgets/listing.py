@@ -48,7 +48,13 @@ class Listing:
         table.verticalHeader().setVisible(False)
         table.verticalHeader().setMinimumSectionSize(table.fontMetrics().height() + _PADDING)
         table.setVisible(False)
-        self._resizing = Listener(table.viewport(), (qt.QEvent.Resize,), lambda event: self._fit())
+        # A layout overlooks a change of height that is made while it is resizing its widgets.
+        self._soon = qt.QTimer(table)
+        self._soon.setSingleShot(True)
+        self._soon.connect("timeout()", self._fit)
+        self._resizing = Listener(
+            table.viewport(), (qt.QEvent.Resize,), lambda _: self._soon.start()
+        )
 
     def show(self, titles: Sequence[str], rows: Sequence[Sequence[Cell | str | None]]) -> None:
         """A row of one cell is a heading across the table. Empty titles are not shown."""
@@ -70,8 +76,8 @@ class Listing:
         self._fit()
         table.setVisible(bool(rows))
 
-    def on_click(self, action: Callable[[int, int], Any]) -> None:
-        """`action` gets the row and the column."""
+    def on_click(self, action: Callable[..., Any]) -> None:
+        """`action` gets the row and, if it takes two arguments, the column."""
         self.widget.connect("cellClicked(int,int)", action)
 
     def _fit(self) -> None:

@@ -10,16 +10,22 @@ _SETTLE_MS = 60  # wrapped labels and tables take a few turns of the event loop 
 
 
 def keep_tall_enough(widget: Any) -> Listener:
-    """Hold a widget at the height that its wrapped text needs. Keep the result while it lives.
+    """Hold a panel at the size that its content needs. Keep the result while the panel lives.
 
-    Once a module has been left and entered again, Slicer's panel no longer asks for that height,
-    so that labels are cut and print over what follows them.
+    Once a module has been left and entered again, Slicer no longer asks how tall its wrapped text
+    is, so that labels are cut and print over what follows them. And it widens the side panel to
+    a module's preferred width, unless the module states its least.
     """
 
     def fit(event: Any) -> None:
-        needed = max(widget.layout().totalHeightForWidth(widget.width), 0)
-        if needed != widget.minimumHeight:
-            widget.setMinimumHeight(needed)
+        layout = widget.layout()
+        least = layout.totalMinimumSize().width(), max(layout.totalHeightForWidth(widget.width), 0)
+        if least != (widget.minimumWidth, widget.minimumHeight):
+            widget.setMinimumSize(*least)
+        # A QFormLayout may place its rows by the heights that it worked out for another width.
+        # A change of one pixel makes it work them out again.
+        layout.setGeometry(widget.rect.adjusted(0, 0, -1, 0))
+        layout.setGeometry(widget.rect)
 
     return Listener(widget, (qt.QEvent.LayoutRequest, qt.QEvent.Resize, qt.QEvent.Show), fit)
 

@@ -1,53 +1,28 @@
-"""Finding who each row is about, and joining a clinical table to measured features."""
+"""Joining a clinical table to measured features."""
 
 import re
+from itertools import product
 
 import pandas as pd
 
-from bonequant.classification.meanings import (
+from bonequant.cohort.hints import CASE_RANK, person_rank
+from bonequant.cohort.meanings import (
     as_text,
     by_meaning,
     distinct,
     find_column,
-    meaning,
     require_column,
     side_of,
-    simple_name,
     some,
     text_of,
 )
+from bonequant.cohort.plan import choices_for, id_columns
+from bonequant.io.tables import stated_units
+from bonequant.quantities import split_unit
 from bonequant.settings.errors import InputError
 from bonequant.settings.training import CohortSettings
 
-_NUMBERED = "_?(id|no|nr|num|number|code|name)"
-# In order of preference: a person's column beats that of a scan or a row.
-_ID_NAMES = (
-    "person",
-    f"(person|patient|subject|participant|donor|animal)({_NUMBERED})?",
-    f"(pat|pt|subj?){_NUMBERED}|id_(person|patient|subject)|mrn|seqn|pid",
-    f"id|name|(study|record){_NUMBERED}",
-    f"case({_NUMBERED})?",
-)
-
-
-def id_columns(table: pd.DataFrame, outcome: str = "") -> list[str]:
-    """The filled columns whose names say that they identify someone, likeliest first."""
-    outcome_column = find_column(table, outcome)
-    names = [name for name in table if name != outcome_column]
-    found = [n for kind in _ID_NAMES for n in names if re.fullmatch(kind, simple_name(n))]
-    return [name for name in dict.fromkeys(found) if _could_be_ids(table[name])]
-
-
-def _could_be_ids(column: pd.Series) -> bool:
-    """Not if it is empty, nor if `case` or `patient` merely says yes or no."""
-    values = {meaning(value) for value in distinct(column)}
-    return bool(values) and values not in ({"yes", "no"}, {"case", "control"})
-
-
-def person_column(table: pd.DataFrame, settings: CohortSettings) -> str:
-    if settings.id:
-        return require_column(table, settings.id, "the person's id")
-    return next(iter(id_columns(table, settings.outcome)), "")
+_FEW_VALUES = 10
 
 
 def join_clinical(
@@ -55,8 +30,9 @@ def join_clinical(
 ) -> tuple[pd.DataFrame, dict[str, list[str]]]:
     """Every row of `table` with its clinical values, and the ids that found no partner."""
     clinical = clinical.drop_duplicates().reset_index(drop=True)
-    their_id = _clinical_id(clinical, settings)
-    our_id, ours, theirs = _keys(table, clinical[their_id], settings)
+    _require_same_units(table, clinical)
+    our_id, their_id = _shared_id(table, clinical, settings)
+    ours, theirs = _comparable(table[our_id], clinical[their_id])
     left, right = pd.DataFrame({"key": ours}), pd.DataFrame({"key": theirs})
     if theirs[theirs != ""].duplicated().any():
         for name in {"visit", "site", "side"} & set(table) & set(clinical):
@@ -84,27 +60,71 @@ def join_clinical(
     return _combine(table, values, settings), {why: ids for why, ids in unmatched.items() if ids}
 
 
-def _clinical_id(clinical: pd.DataFrame, settings: CohortSettings) -> str:
-    found = id_columns(clinical, settings.outcome)
-    if "case" in found:
-        return "case"
-    if name := (settings.id and find_column(clinical, settings.id)) or next(iter(found), ""):
-        return name
-    raise InputError(
-        "The clinical table has no column 'case', 'person' or 'id'. Name it with --id."
-    )
+def _require_same_units(table: pd.DataFrame, clinical: pd.DataFrame) -> None:
+    for name in table.columns.intersection(clinical.columns):
+        ours, theirs = (stated_units(t).get(name, split_unit(name)[1]) for t in (table, clinical))
+        if ours != theirs:
+            raise InputError(
+                f"Both tables have '{name}', in different units. Remove or rename one."
+            )
 
 
-def _keys(
-    table: pd.DataFrame, ids: pd.Series, settings: CohortSettings
-) -> tuple[str, pd.Series, pd.Series]:
-    """The column of `table` that shares most ids with `ids`, and both as comparable keys."""
-    named = [find_column(table, name) for name in (str(ids.name), settings.id) if name]
-    names = [name for name in (*named, *id_columns(table, settings.outcome)) if name]
-    if not names:
-        raise InputError("The table has no column 'case', 'person' or 'id'. Name it with --id.")
-    options = [(name, *_comparable(table[name], ids)) for name in names]
-    return max(options, key=lambda option: option[2][option[2] != ""].isin(option[1]).sum())
+def _shared_id(
+    table: pd.DataFrame, clinical: pd.DataFrame, settings: CohortSettings
+) -> tuple[str, str]:
+    """The column of each table to join on. Two readings that pair the rows differently stop it."""
+    ours, theirs = _candidates(table, clinical, settings), _candidates(clinical, table, settings)
+    for names, which in ((ours, "table"), (theirs, "clinical table")):
+        if not names:
+            raise InputError(
+                f"The {which} has no column 'case', 'person' or 'id'. Name it with --id."
+            )
+    partners = {(a, b): _partners(table[a], clinical[b]) for a, b in product(ours, theirs)}
+    matched = {pair: found.count() for pair, found in partners.items()}
+    if not (best := max(matched.values())):
+        return ours[0], theirs[0]
+    readings = [pair for pair in partners if 2 * matched[pair] >= best]
+    named = [pair for pair in readings if settings.id and find_column(pair[:1], settings.id)]
+    readings = named or readings
+    readings = [(a, b) for a, b in readings if find_column([a], b)] or readings
+    # A case is finer than a person, who may have several.
+    chosen = max(readings, key=lambda pair: (clinical[pair[1]].nunique(), matched[pair]))
+    for other in readings:
+        rows = partners[chosen].dropna().astype(int)
+        keys, their_keys = _comparable(table[other[0]], clinical[other[1]])
+        keys, their_keys = keys[rows.index].to_numpy(), their_keys[rows].to_numpy()
+        if ((keys != their_keys) & (keys != "") & (their_keys != "")).any():
+            raise InputError(
+                f"The tables can be joined in two ways, which pair different people: '{chosen[0]}' "
+                f"to the clinical table's '{chosen[1]}', or '{other[0]}' to its '{other[1]}'. Name "
+                "the id that both share with --id, or give it one name in both."
+            )
+    return chosen
+
+
+def _candidates(table: pd.DataFrame, other: pd.DataFrame, settings: CohortSettings) -> list[str]:
+    """Columns named as ids, and those whose values name the other table's rows one by one."""
+    named = id_columns(table, settings)
+    decided = {name for name, said in choices_for(list(table), settings).items() if said.role}
+    found = []
+    for name in (name for name in table if name not in {*named, *decided}):
+        column, twin = table[name], find_column(other, name)
+        if column.dtype.kind in "fMb" or column.nunique() < _FEW_VALUES:
+            continue
+        in_both = twin is not None and (column.is_unique or other[twin].is_unique)
+        only_labels = column.dtype.kind not in "iu" and column.is_unique and not named
+        if in_both or only_labels:
+            found.append(name)
+    # A row's number is no id that two tables share, if there is any other.
+    ids = [name for name in named if (person_rank(name) or 0) <= CASE_RANK]
+    return [*(ids or named), *found]
+
+
+def _partners(ours: pd.Series, theirs: pd.Series) -> pd.Series:
+    """For each of our rows, the first row of theirs with its id."""
+    ours, theirs = _comparable(ours, theirs)
+    rows = theirs[theirs != ""].drop_duplicates()
+    return ours.map(dict(zip(rows, rows.index, strict=True))).astype(float)
 
 
 def _comparable(*columns: pd.Series) -> tuple[pd.Series, pd.Series]:

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from bonequant.classification.meanings import by_meaning, flag_of, is_number, side_of, text_of
+from bonequant.cohort.meanings import by_meaning, flag_of, is_number, side_of, text_of
 from bonequant.settings.columns import FLAGS, IDENTITY, PROVENANCE
 from bonequant.settings.errors import InputError
 from bonequant.settings.texture import DENSITY, FAMILY_COLUMNS, SIZE

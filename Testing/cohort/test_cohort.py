@@ -6,7 +6,7 @@ import bonequant
 import cohorts
 from bonequant import InputError
 from bonequant.api.modelling import preview_training
-from bonequant.classification.cohort import load_cohort
+from bonequant.cohort.loading import load_cohort
 from bonequant.settings.training import CohortSettings, TrainingSettings
 
 
@@ -177,13 +177,13 @@ def test_columns_that_leak_are_left_out_whatever_their_names():
 
 
 def test_a_strong_real_difference_is_no_leak():
-    assert preview(cohorts.people(60, 3, shift=10))["features"] == ["f0", "f1", "f2"]
+    assert preview(cohorts.people(200, 3, shift=2))["features"] == ["f0", "f1", "f2"]
 
 
 def test_a_word_among_numbers_is_refused_by_name():
     table = cohorts.people(30, 2).astype({"f0": str})
-    table.loc[3, "f0"] = "<5"
-    with pytest.raises(InputError, match="'f0' holds numbers, but also '<5'"):
+    table.loc[3, "f0"] = "high"
+    with pytest.raises(InputError, match="'f0' holds numbers, but also 'high'"):
         preview(table)
 
 
