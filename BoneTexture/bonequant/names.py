@@ -27,8 +27,10 @@ KNOWN = (
     *CARTILAGES,
 )
 
-_SIDES = {"left": "left", "right": "right"}
-_SHORT_SIDES = {"l": "left", "lt": "left", "r": "right", "rt": "right"}
+_LEFT = "left links linke linker gauche izquierdo izquierda sinistro sinistra sinister esquerdo 左"
+_RIGHT = "right rechts rechte rechter droit droite derecho derecha destro destra dexter direito 右"
+_SIDES = dict.fromkeys(_LEFT.split(), "left") | dict.fromkeys(_RIGHT.split(), "right")
+_SHORT_SIDES = dict.fromkeys(("l", "lt", "li"), "left") | dict.fromkeys(("r", "rt", "re"), "right")
 _PARTS = {
     "cortical": "cortical",
     "cortex": "cortical",
@@ -81,6 +83,11 @@ def parse_name(text: str) -> Name:
         return Name(_REGION_OF_WORDS[key], known_side, part or "whole")
     region = ("_".join(rest) or "bone") if side or part else text.strip()
     return Name(region or "unnamed", side, part or "whole")
+
+
+def side_word(text: str) -> str:
+    """Gives "left" or "right" for a word that means one of them, and else nothing."""
+    return (_SIDES | _SHORT_SIDES).get(text.strip(" .").lower(), "")
 
 
 def is_unnamed(region: str) -> bool:

@@ -1,6 +1,7 @@
 """The pieces of bone that become the rows of a feature table."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from bonequant.image import Array, Box, Image
 from bonequant.names import Name
 from bonequant.settings.markups import Markup
 
+LEFT_OUT = "Left out on request"
 NO_BOX: Box = (slice(0, 0),) * 3
 
 
@@ -29,6 +31,7 @@ class Part:
     notes: list[str] = field(default_factory=list)
     cut: bool = False  # whether the scan's edge cuts it
     metal: bool = False
+    misplaced: bool = False  # whether the scan shows no bone there
     derived: bool = True  # false for a segment as the user gave it
     # Grey values and mask to take texture from, where a study prescribes its own sampling.
     texture_sample: tuple[Array, Array] | None = None
@@ -56,4 +59,5 @@ class Anatomy:
     parts: list[Part]
     markups: list[Markup] = field(default_factory=list)
     volumes: list[Image] = field(default_factory=list)  # such as thickness maps
+    femora: dict[str, Any] = field(default_factory=dict)  # the fitted geometry, by side
     wants_volumes: bool = True  # a step may save their memory when nobody will see them

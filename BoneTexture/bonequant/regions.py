@@ -29,6 +29,7 @@ class Regions:
     segments: tuple[Segment, ...]
     segmenter: str = ""  # the model that made them, if any
     notes: tuple[str, ...] = ()  # what the user should check, such as unsure slices
+    as_made: str = ""  # a stamp of the segments as the model left them, which shows later edits
 
     def __post_init__(self) -> None:
         if len(self.segments) > MAX_REGIONS:

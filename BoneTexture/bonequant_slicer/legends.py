@@ -20,7 +20,7 @@ def add_legend(node: Any, title: str) -> Any:
     legend = slicer.modules.colors.logic().AddDefaultColorLegendDisplayNode(node)
     with slicer.util.NodeModify(legend):
         legend.SetTitleText(textwrap.fill(title, _TITLE_LETTERS))
-        legend.SetLabelFormat("%7.4g")  # the font grows until the labels fill their width
+        legend.SetLabelFormat("%7.6g")  # the font grows until the labels fill their width
         legend.SetSize(0.13, 0.5)
         legend.SetPosition(0.96, 0.45)
     return legend

@@ -122,10 +122,18 @@ class Picture:
         return next((np.array(self._places[name]["centre"]) for name in known), None)
 
 
+def shown_models(scan: Any) -> list[Any]:
+    """The models of a scan's pictures that are in the 3D view now."""
+    models = slicer.util.getNodesByClass("vtkMRMLModelNode")
+    return [m for m in models if m.GetNodeReference(SCAN) is scan and m.GetDisplayVisibility()]
+
+
 def remove_picture(plain: Any) -> None:
     for node in (plain.GetNodeReference(_VALUED), plain.GetNodeReference(_STORE), plain):
         if node:
-            slicer.mrmlScene.RemoveNode(node)
+            displays = [node.GetNthDisplayNode(n) for n in range(node.GetNumberOfDisplayNodes())]
+            for each in filter(None, (*reversed(displays), node)):
+                slicer.mrmlScene.RemoveNode(each)
 
 
 def remove_outdated_pictures() -> None:

@@ -22,6 +22,7 @@ from bonequant_slicer.volumes import require, stored_voxels
 
 LABELMAP, SURFACE = "Binary labelmap", "Closed surface"
 SEGMENTER = "BoneQuant.Segmenter"  # a segment's tag
+AS_MADE = "BoneQuant.AsMade"
 FOR_VIEWING = "BoneQuant.ForViewing"  # marks a model that is too coarse to measure
 REGION_CLASSES = ("vtkMRMLSegmentationNode", "vtkMRMLLabelMapVolumeNode", "vtkMRMLModelNode")
 
@@ -37,7 +38,7 @@ def read_segments(node: Any, like: Grid, ids: Sequence[str] | None = None) -> Ta
     if node.GetAttribute(FOR_VIEWING):
         message = _("'{name}' is only a picture of the bones. Choose their segmentation.")
         raise InputError(message.format(name=node.GetName()))
-    segmenter = ""
+    segmenter = as_made = ""
     if node.IsA("vtkMRMLLabelMapVolumeNode"):
         layers = [Layer(*stored_voxels(node))]
         segments = yield from _named_labels(node, layers[0].labels)
@@ -51,10 +52,11 @@ def read_segments(node: Any, like: Grid, ids: Sequence[str] | None = None) -> Ta
             return (yield from _from_surfaces(surfaces, node, like))
         layers, segments = _layers_of(chosen)
         segmenter = next(filter(None, map(_segmenter, chosen)), "")
+        as_made = "" if ids else next(filter(None, (_tag(one, AS_MADE) for one in chosen)), "")
     placed = []
     for layer in layers:
         placed.append((yield from _place(layer, node, like)))
-    return Regions(tuple(placed), tuple(segments), segmenter)
+    return Regions(tuple(placed), tuple(segments), segmenter, as_made=as_made)
 
 
 def add_segmentation(regions: Regions, name: str, volume: Any = None) -> Any:
@@ -82,6 +84,7 @@ def write_segments(regions: Regions, node: Any) -> None:
             segment.SetLabelValue(source.label)
             if regions.segmenter:
                 segment.SetTag(SEGMENTER, regions.segmenter)
+                segment.SetTag(AS_MADE, regions.as_made)
             segment.AddRepresentation(LABELMAP, images[source.layer])
             segmentation.AddSegment(segment)
 
@@ -119,9 +122,13 @@ def _segment(node: Any, id: str) -> Any:
 
 
 def _segmenter(segment: Any) -> str:
-    name = vtk.reference("")
-    segment.GetTag(SEGMENTER, name)
-    return str(name.get())
+    return _tag(segment, SEGMENTER)
+
+
+def _tag(segment: Any, name: str) -> str:
+    value = vtk.reference("")
+    segment.GetTag(name, value)
+    return str(value.get())
 
 
 def _layers_of(segments: list[Any]) -> tuple[list[Layer], list[Segment]]:

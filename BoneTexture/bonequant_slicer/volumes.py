@@ -11,6 +11,7 @@ import vtk
 from slicer.i18n import tr as _
 
 from bonequant.image import Image
+from bonequant.io.lengths import stated_unit_mm
 from bonequant.settings.errors import InputError
 from bonequant.settings.plain import from_plain, to_plain
 from bonequant.settings.units import Calibration, Units
@@ -43,6 +44,7 @@ def read_volume(node: Any, units: Units | str | None = None) -> Task[Image]:
     """
     require(node, ("vtkMRMLScalarVolumeNode",), _("a scan"))
     array, grid = stored_voxels(node)
+    _require_millimetres(node)
     placed, exact = world_grid(grid, node)
     image = _described(Image(array, placed, name=node.GetName()), node)
     if not exact:
@@ -51,6 +53,24 @@ def read_volume(node: Any, units: Units | str | None = None) -> Task[Image]:
     if units and image.units is None:
         return replace(image, units=from_plain(Units, units, "units"))
     return image
+
+
+def _require_millimetres(node: Any) -> None:
+    """Slicer takes a NRRD's microns for millimetres. A voxel size that the user has set stays."""
+    storage = node.GetStorageNode()
+    path = Path(storage.GetFileName() or "") if storage else Path()
+    if not path.is_file() or (unit := stated_unit_mm(path)) == 1:
+        return
+    from bonequant.io.itk import read_itk_grid
+
+    true = read_itk_grid(path).spacing[::-1]
+    if np.allclose(node.GetSpacing(), true / unit):
+        message = _(
+            "The file of '{name}' does not count in millimetres, which Slicer overlooks. In the "
+            "Volumes module, set its image spacing to {spacing} mm before you segment it."
+        )
+        spacing = ", ".join(f"{mm:.6g}" for mm in true)
+        raise InputError(message.format(name=node.GetName(), spacing=spacing))
 
 
 def stored_voxels(node: Any) -> tuple[Any, Any]:

@@ -200,8 +200,8 @@ def check_a_model_is_trained_and_applied():
     click(tab.use)
     classify = open_tab("classify")
     finish(classify.describing)
-    for name, value in {"age": "81", "talus": "250", "calcaneus": "120"}.items():
-        classify.clinical_values.editors[name].setText(value)
+    for name, editor in classify.clinical_values.editors.items():
+        editor.setText({"age": "81", "talus": "250", "calcaneus": "120"}[name])
     press(classify.job)
     assert "the threshold of" in classify.summary.headline.text
     assert in_view(classify.summary.headline)

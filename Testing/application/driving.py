@@ -36,9 +36,6 @@ def reset():
     slicer.mrmlScene.Clear()
     slicer.app.layoutManager().setLayout(slicer.vtkMRMLLayoutNode.SlicerLayoutFourUpView)
     use_style("Light Slicer")
-    for visible in (True, False):  # having been seen, the last check's messages raise no flag
-        slicer.util.setErrorLogVisible(visible)
-    settle()
     slicer.util.mainWindow().setGeometry(0, 0, *SCREEN)
 
 
@@ -175,6 +172,8 @@ def _picture_without_data_probe(name, focus):
     """The panel from its top, or as far down as shows `focus`."""
     probe = slicer.util.findChild(slicer.util.mainWindow(), "DataProbeCollapsibleWidget")
     probe.collapsed = True
+    # Slicer flags whatever is printed to its error stream. check_slicer.py reads that log.
+    slicer.util.findChild(slicer.util.mainWindow(), "StatusBar").findChild("QToolButton").hide()
     settle()
     reveal(focus or _module_widget())
     screenshot(name)

@@ -45,7 +45,8 @@ def check(folder, torch, *words):
     driving.start(Path(folder), torch, everything=not words)
     with TemporaryDICOMDatabase():
         failed = [title for title, function in chosen(words) if not passes(title, function)]
-    slicer.dicomDatabase.closeDatabase()  # or the DICOM module hears of it after it has gone
+    # Or Slicer's DICOM module hears of the closing database after it has itself been unloaded.
+    slicer.dicomDatabase.disconnect("databaseChanged()")
     assert not HEAVY & sys.modules.keys()
     assert not failed, failed
 

@@ -152,7 +152,8 @@ def test_an_external_cohort_is_scored_by_the_finished_model():
     expected = roc.auc_interval(model.predict(other)["probability"], other["sick"] == "yes")
     assert list(vars(model.external.metrics["auc"]).values()) == pytest.approx(expected)
     assert model.predict(table).equals(train(table).predict(table))
-    assert "may not be independent" in train(table, external=table).warnings[0]
+    with pytest.raises(bonequant.InputError, match="shares people"):
+        train(table, external=table)
 
 
 def test_an_outcome_coded_otherwise_in_the_external_cohort_is_refused():

@@ -42,7 +42,13 @@ def wine(*command, **variables):
         "BONEQUANT_PACKAGES": "",
     }
     unset = [f"--unset={name}" for name in os.environ if name.startswith("PIP_")]
-    run("env", *unset, "wine", *command, **settings | variables)
+    piped = (
+        "bash",
+        "-c",
+        'set -o pipefail; : | "$@" 2>&1 | cat',
+        "-",
+    )  # Wine takes no file as a stream
+    run(*piped, "env", *unset, "wine", *command, **settings | variables)
 
 
 def make_windows():
@@ -54,18 +60,20 @@ def make_windows():
     tools = [f"{name}=={version(name)}" for name in ("pip", "pytest", "pytest-xdist", "hypothesis")]
     windows = ["--platform=win_amd64", "--python-version=3.12", "--only-binary=:all:"]
     pip_install(sys.executable, *windows, "--upgrade", "--target", site, numpy, "colorama", *tools)
-    # Wine's answers to WMI, which the module `platform` asks, crash Python.
-    (site / "wine.pth").write_text("import sys; sys.modules['_wmi'] = None\n")
+    # Wine 8 crashes Python when `platform` asks WMI, and when `shutil` calls CopyFile2.
+    (site / "wine.pth").write_text(
+        "import sys, _winapi; sys.modules['_wmi'] = None; del _winapi.CopyFile2\n"
+    )
     (HOME / "random.c").write_text(RANDOM_BYTES)
     library = PYTHON.with_name("bcryptprimitives.dll")
     run("x86_64-w64-mingw32-gcc", "-shared", "-o", library, HOME / "random.c", "-ladvapi32")
-    save_wheels(WHEELS, system="windows")
     wine("winecfg", "-v", "win10", WINEDLLOVERRIDES="mscoree=;mshtml=")
 
 
 def first_use():
     """Windows must give the table that this system gives."""
     shutil.rmtree(USER, ignore_errors=True)
+    save_wheels(WHEELS, system="windows")
     scan, _truth = bonequant.simulate("foot")
     bonequant.write_image(scan, USER / "scan.nrrd")
     bones = bonequant.segment(scan, model="foot", device="cpu")

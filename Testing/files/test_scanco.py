@@ -87,12 +87,12 @@ def test_a_processed_aim_is_not_scaled_by_the_log_of_its_source(tmp_path):
     assert image.units is Units.ARBITRARY and np.array_equal(image.array, NATIVE)
 
 
-@pytest.mark.parametrize("name", ["Müller 骨/C7.AIM", "Erika_radius.AIM"])
+@pytest.mark.parametrize("name", ["Müller 骨/C0000007.AIM", "Erika_radius.AIM"])
 def test_a_latin_1_patient_name_is_read_past_and_kept_out(tmp_path, name):
     (tmp_path / name).parent.mkdir(exist_ok=True)
     image = read_image(write_aim_020(tmp_path / name, NATIVE, patient="Müller  Erika"))
     np.testing.assert_allclose(image.array, HU, atol=0.01)
-    assert image.name == "C7" if "C7" in name else image.name.startswith("case-")
+    assert image.name == "C0000007" if "C0" in name else image.name.startswith("case-")
 
 
 def test_masks_are_written_back_where_the_scanner_expects_them(tmp_path, cli):

@@ -111,7 +111,7 @@ def test_a_model_is_trained_and_then_asks_for_its_clinical_values(
     assert read_table(classify.result) == read_table(typed)
     assert classify.summary.headline.text.startswith("Fracture: yes. Probability")
     assert f"threshold of {model['threshold']:.2f}" in classify.summary.headline.text
-    assert listed(classify.summary.listing.widget)[0][:2] == ["Age", "104.5"]
+    assert listed(classify.summary.listing.widget)[0][:2] == ["Age", "104.5 years"]
     assert "Outside the training range: age" in classify.summary.notes.text
     classify.clinical_values.editors["age"].setText("60")
     assert not classify.results.visible

@@ -67,7 +67,7 @@ def test_nothing_stale_lands_and_the_next_job_runs(nodes, panel, scene, mishap, 
     scan = building.volume((MASK * 70).astype(np.int16))
     tab.inputs.regions.setCurrentNode(building.segmentation(scan, [("bone", MASK)]))
     press(tab.job)
-    assert listed(tab.summary.listing.widget)[0][:3] == ["bone", "52,650", "70.00"]
+    assert listed(tab.summary.listing.widget)[1] == ["Bone", "70.0"]
 
 
 def test_renaming_or_hiding_an_input_does_not_stop_a_job(nodes, panel):
@@ -77,7 +77,8 @@ def test_renaming_or_hiding_an_input_does_not_stop_a_job(nodes, panel):
     nodes[0].SetName("renamed")
     nodes[1].GetDisplayNode().SetVisibility(False)
     nodes[1].CreateClosedSurfaceRepresentation()
-    assert finish(tab.job).startswith("Measured")
+    finish(tab.job)
+    assert tab.table is not None and tab.job.error is None
 
 
 def test_a_hundred_jobs_leave_memory_flat_and_nothing_behind(logic, nodes, monkeypatch, tmp_path):

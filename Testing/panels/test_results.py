@@ -122,5 +122,5 @@ def test_a_note_is_said_once_and_names_its_sides():
     assert grouped_notes(remarks) == [
         "Everywhere.",
         "Cut by the scan's edge (right and left talus).",
-        "Holds metal (left hip bone, acetabular roof).",
+        "Holds metal (left acetabular roof).",
     ]

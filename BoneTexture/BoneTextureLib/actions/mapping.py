@@ -8,7 +8,7 @@ from bonequant.image import Array, Image
 from bonequant.settings.maps import MapEstimate, MapSettings
 from bonequant.settings.units import Units
 from bonequant_slicer.geometry import FLIP
-from bonequant_slicer.picture import Picture
+from bonequant_slicer.picture import shown_models
 from bonequant_slicer.segments import read_segments
 from bonequant_slicer.staging import staged_image
 from bonequant_slicer.tasks import Task
@@ -42,8 +42,7 @@ def texture_map(
     for node, image in zip(nodes, images, strict=True):
         link(node, scan, regions)
         node.SetDescription(image.header.get("note", ""))
-    bones = Picture.of(regions)
-    show_only(scan, [regions, *(bones.nodes if bones else ())], map=nodes[0])
+    show_only(scan, [regions, *shown_models(scan)], map=nodes[0])
     bounds = np.zeros(6)
     nodes[0].GetRASBounds(bounds)
     look_at(_point_in(images[0]), bounds[::2], bounds[1::2])

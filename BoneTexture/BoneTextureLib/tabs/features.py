@@ -85,7 +85,7 @@ class FeatureSummary:
             text = texts[line.column, line.parts[side]]
             # A protocol's own outcomes, such as an angle, allow for a bone that runs out of view.
             cut = row["cut_by_edge"] and not (is_slab or headlines.describe(line.column).headline)
-            unfit = row[line.column] is not None and (cut or row["metal"])
+            unfit = row[line.column] is not None and (cut or row["metal"] or row.get("misplaced"))
             return Cell(f"({text})" if unfit else text, number=True, tip=row["note"] or "")
 
         return [[Cell(line.label), *(cell(line, s) for s in headlines.sides)] for line in lines]

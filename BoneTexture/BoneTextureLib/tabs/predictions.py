@@ -163,7 +163,7 @@ def _bone_groups(rows: list[Row]) -> list[Group]:
             Bar(
                 r["side"] or "",
                 r["value"],
-                f"{r['value']:.{close:d}f}",
+                ("≈" if r["prediction"] == "too close" else "") + f"{r['value']:.{close:d}f}",
                 r["prediction"] == "positive",
             )
             if r["prediction"]

@@ -4,6 +4,7 @@ import numpy as np
 from scipy import ndimage
 
 from bonequant.anatomy.boxes import bounding_box, box_grid
+from bonequant.anatomy.solid import Solid
 from bonequant.features.describe import describe_array
 from bonequant.features.samples import Distribution
 from bonequant.image import Array, Image
@@ -18,8 +19,15 @@ COLUMNS = (*(f"gv_{name}" for name in STATISTICS), "bvtv_apparent", "bvtv_fixed"
 _SPLINE_REACH = 6  # voxels, beyond which a cubic spline no longer feels the crop's edge
 
 
-def add_box_values(image: Image, part: Part, box: OrientedBox, settings: HipBoxSettings) -> None:
+def add_box_values(
+    image: Image, part: Part, box: OrientedBox, settings: HipBoxSettings, core: Solid | None = None
+) -> None:
+    """With `core`, only what lies in that bone counts."""
     grey, seen = sample_box(image, box, settings)
+    if core is not None:
+        grid = box_grid(box, np.roll(grey.shape, 1))
+        centres = grid.to_world(np.moveaxis(np.indices(grid.shape), 0, -1))
+        seen &= (core.fill(centres) > 0.5).transpose(1, 2, 0)
     if not seen.any():
         return
     low, high = settings.window

@@ -64,6 +64,7 @@ def derive_femur(
     for number, femur in enumerate(femora):
         progress(number / len(femora), "Finding the femur's axes")
         geometry = find_geometry(image.grid, femur, settings, case)
+        anatomy.femora[femur.side] = geometry
         femur.values |= geometry.values()
         femur.notes += geometry.notes
         anatomy.markups += geometry.markups(femur.side)

@@ -30,6 +30,8 @@ GROUP_TILT = np.radians(35)
 ROOF_MM = 8.0  # joint space and subchondral plate, between the head and the roof's box
 IDEAL_OFFSET, LEAST_OFFSET = 0.4, 0.2  # of the head's boxes from its centre, in radii
 SEARCH_MM = 12
+ROOF_DRIFT_MM = 6  # sideways, forwards or backwards from above the head's centre
+LEAST_TRABECULAR = 0.4  # of a box, for it to be placed
 COST_PER_MM = 0.001  # a box moves 1 mm from its ideal place to gain this share of trabecular bone
 COST_OUT_OF_VIEW = 0.02  # the share of trabecular bone that it is worth to stay wholly in the scan
 LEAST_IN_VIEW = 0.5
@@ -57,8 +59,8 @@ def derive_hip_boxes(
         progress(number / 3, "Placing the hip's boxes")
         bones = {bone.region: bone for bone in wholes(anatomy, ("femur", "hip"), side)}
         placed = {name: placed_box(case, mark_name(name, side)) for name in BONE_OF_BOX}
-        femur = Geometry()
-        if "femur" in bones:
+        femur = anatomy.femora.get(side, Geometry())
+        if "femur" in bones and side not in anatomy.femora:  # the protocol has no [femur]
             femur = find_geometry(image.grid, bones["femur"], FemurSettings(), case)
         if femur.head:
             bones["femur"] = _with_full_head(image.grid, bones["femur"], femur.head)
@@ -127,8 +129,10 @@ def _place(
         offset = ideal - femur.head.centre
         along = (offset + moves @ frame.axes) @ unit(offset)
         cost[along < LEAST_OFFSET * femur.head.radius] = np.inf
+    if row.part == "ar":  # the bone behind the socket is purer, but bears no weight
+        cost[np.abs(moves[:, :2]).max(axis=1) > ROOF_DRIFT_MM] = np.inf
     best = (purity - cost).argmax()
-    if purity[best] < 0.5:
+    if purity[best] < LEAST_TRABECULAR:
         raise NotFound("Too little trabecular bone is in view at the box's place")
     return replace(box, centre=as_point(ideal + moves[best] @ frame.axes))
 
@@ -167,15 +171,21 @@ def _measure(
     row.notes += voxels.notes
     if not row.labels.any():
         return
-    box_values.add_box_values(image, row, box, settings)
     if not bone:
+        box_values.add_box_values(image, row, box, settings)
         row.notes.append("Without the bone's segment, the box is not checked for cortex")
         return
     centres = image.grid.crop(row.box).to_world(np.argwhere(row.mask))
-    trabecular = float(np.mean(_core_near(image, bone, box).fill(centres) > 0.5))
+    core = _core_near(image, bone, box)
+    is_core = core.fill(centres) > 0.5
+    trabecular = float(is_core.mean())
     outside = 1 - float(mask_over(bone, row.box)[row.mask].mean())
     row.values["trabecular_fraction"] = trabecular
     if trabecular < PURE:
         shares = {"cortex": 1 - trabecular - outside, "joint space or soft tissue": outside}
         taken = (f"{share:.0%} {what}" for what, share in shares.items() if share > (1 - PURE) / 2)
-        row.notes.append(f"The box takes in {' and '.join(taken)}")
+        row.notes.append(f"Left out of the box: {' and '.join(taken)}")
+    kept = row.mask
+    kept[kept] = is_core
+    row.labels = kept.view(np.uint8)
+    box_values.add_box_values(image, row, box, settings, core)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import isfinite
 from pathlib import Path
 from typing import Any
@@ -60,7 +60,7 @@ def calibrate_phantom(
         (name, material_hu(image, part), known[name]) for name, part in segments if name in known
     ]
     notes = ["Two rods always lie on a line, so the error is unknown."] if len(rows) == 2 else []
-    return _fit(rows, "phantom", notes)
+    return _fit(rows, "phantom", notes, image.kvp)
 
 
 def calibrate_tissues(
@@ -86,7 +86,7 @@ def calibrate_tissues(
     if image.kvp is None:
         notes.append(f"The scan states no kVp. This calibration holds only at {TISSUE_KVP}.")
     rows = [(tissue, hu[tissue], density) for tissue, density in TISSUE_DENSITY.items()]
-    return _fit(rows, "air, fat and muscle", notes)
+    return _fit(rows, "air, fat and muscle", notes, image.kvp)
 
 
 def write_calibration(calibration: Calibration, path: str | Path) -> None:
@@ -146,8 +146,10 @@ def _drawn_tissues(image: Image, segments: list[tuple[str, Part]]) -> dict[str, 
     return found
 
 
-def _fit(rows: list[tuple[str, float, float]], method: str, notes: list[str]) -> CalibrationFit:
+def _fit(
+    rows: list[tuple[str, float, float]], method: str, notes: list[str], kvp: float | None
+) -> CalibrationFit:
     table = pd.DataFrame(rows, columns=["reference", "hu", "density"])
     line = fit_calibration(table["hu"].tolist(), table["density"].tolist(), method)
     table["fitted"] = line.slope * table["hu"] + line.intercept
-    return CalibrationFit(line, table, notes)
+    return CalibrationFit(replace(line, kvp=kvp), table, notes)

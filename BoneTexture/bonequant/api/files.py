@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from bonequant.image import Image
+from bonequant.image import Array, Grid, Image
 from bonequant.io import segmentations
 from bonequant.io.contents import Contents, files_of
-from bonequant.io.formats import SCANCO, ending, existing, stem
-from bonequant.io.label_names import name_labels, read_label_names
+from bonequant.io.formats import SCANCO, ending, existing, stem, visible_files, volume_files
+from bonequant.io.label_names import name_labels, names_beside, read_label_names
+from bonequant.io.layers import corners_of
 from bonequant.io.privacy import FROM_SCANNER, lies_beside_dicom, pseudonym
+from bonequant.io.stacks import is_stack, read_stack
 from bonequant.io.table_writing import plain_rows, write_rows
 from bonequant.io.values import in_units, with_calibration
 from bonequant.io.volume import ScanFacts, Volume, as_image, store_facts
@@ -34,22 +36,30 @@ def read_image(
     units: Units | str | None = None,
     calibration: Calibration | ScancoCalibration | None = None,
     series: str | int | None = None,
+    voxel_mm: float | None = None,
+    around: Any = None,
     progress: Progress = silent,
 ) -> Image:
-    """Read a DICOM folder, or a NIfTI, NRRD, MetaImage, AIM or ISQ file.
+    """Read a DICOM folder, a volume file such as NIfTI, NRRD or AIM, or a stack of pictures.
 
     `units` names those of a scan that does not state its own. A scan that does is converted
     by its calibration, or refused. `calibration` replaces the scan's own. `series` picks one of
     a folder's DICOM series: by number, as "thinnest", or by words of its kernel or description.
+    `voxel_mm` is a stack's voxel size. `around` are regions: if a series is unevenly spaced, the
+    even run of slices that holds them is read.
     """
     if isinstance(source, Image):
         image = source
     elif not isinstance(source, str | Path):
         image = as_image(_sitk_volume(source), "scan")
-    elif (path := existing(source)).is_dir() or not ending(path):
+    elif is_stack(path := existing(source)):
+        image = as_image(read_stack(path, voxel_mm), path.stem)
+    elif path.is_dir() or not ending(path):
         from bonequant.io.dicom import read_dicom
 
-        image = read_dicom(path, None if series is None else str(series), progress)
+        image = read_dicom(
+            path, None if series is None else str(series), progress, region_corners(around)
+        )
     elif ending(path) in SCANCO:
         from bonequant.io.scanco import read_scanco
 
@@ -72,30 +82,39 @@ def read_image(
     return in_units(image, units) if units else image
 
 
+def region_corners(regions: Any) -> Callable[[], Array] | None:
+    """What DICOM's reader asks for if it meets uneven slices."""
+    return None if regions is None else lambda: corners_of(read_regions(regions))
+
+
 def read_regions(
     source: str | Path | sitk.Image | Regions,
     *,
     labels: str | Path | Mapping[int, str] | None = None,
+    like: Grid | None = None,
     progress: Progress = silent,
 ) -> Regions:
-    """Read a .seg.nrrd, a label map or a folder of masks.
+    """Read a .seg.nrrd, a label map, a folder of masks, or a DICOM SEG or RTSTRUCT.
 
     `labels` names a label map's values, and merges those that it gives one name. It is a
-    mapping, a table with the columns `label` and `name`, or a Slicer colour table.
+    mapping, a table with the columns `label` and `name`, or another tool's label file.
+    `like` is the scan's grid, which an RTSTRUCT needs.
     """
     if isinstance(source, Regions):
         regions = source
     elif not isinstance(source, str | Path):
         regions = segmentations.as_regions(_sitk_volume(source), "The image")
-    elif (path := existing(source)).is_dir():
+    elif is_stack(path := existing(source)):
+        regions = segmentations.as_regions(read_stack(path, 1.0), path.name)
+    elif path.is_dir() and (volume_files(path) or not visible_files(path)):
         regions = segmentations.read_mask_folder(path, progress)
     elif ending(path):
         regions = segmentations.as_regions(read_volume(path), path.name)
+        labels = labels or names_beside(path)
     else:
-        raise InputError(
-            f"{path.name} does not hold regions that can be read. Give a .seg.nrrd, a label map "
-            "(NIfTI, NRRD, MetaImage or AIM) or a folder of masks."
-        )
+        from bonequant.io.dicom_regions import read_dicom_regions
+
+        regions = read_dicom_regions(path, like)
     if not labels:
         return regions
     return name_labels(regions, labels if isinstance(labels, Mapping) else read_label_names(labels))

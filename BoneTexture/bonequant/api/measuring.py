@@ -10,13 +10,16 @@ import pandas as pd
 from bonequant.api.files import read_image, read_regions, write_image, write_regions
 from bonequant.image import Image
 from bonequant.io.atomic import file_name
+from bonequant.io.layers import outline_stamp
 from bonequant.io.markups import write_markups
 from bonequant.measuring.deriving import derive_anatomy
+from bonequant.measuring.plausibility import require_unswapped
 from bonequant.measuring.table import feature_table
-from bonequant.measuring.units import require_units
+from bonequant.measuring.units import require_own_kvp, require_units
 from bonequant.parts import Part
 from bonequant.regions import Layer, Regions, Segment
 from bonequant.settings.case import Case
+from bonequant.settings.columns import CORRECTED
 from bonequant.settings.errors import InputError
 from bonequant.settings.markups import Markup
 from bonequant.settings.progress import Progress, silent, span
@@ -60,7 +63,7 @@ def measure(
     left out when `case.markups` holds boxes to measure.
     """
     return analyse(
-        read_image(scan, units=units, calibration=calibration),
+        read_image(scan, units=units, calibration=calibration, around=regions),
         regions,
         protocol=protocol,
         labels=labels,
@@ -88,8 +91,16 @@ def analyse(
     `shapes` adds a coarse copy of each part, for a view in 3D.
     """
     settings, case = load_protocol(protocol), case or Case()
-    image = require_units(read_image(scan, units=units, calibration=calibration), settings.units)
-    given = Regions((), ()) if regions is None else read_regions(regions, labels=labels)
+    image = require_units(
+        read_image(scan, units=units, calibration=calibration, around=regions), settings.units
+    )
+    given = (
+        Regions((), ())
+        if regions is None
+        else read_regions(regions, labels=labels, like=image.grid)
+    )
+    require_unswapped(image, given)
+    require_own_kvp(image)
     image, anatomy = derive_anatomy(
         image, given, settings, case, span(progress, 0, 0.6), wants_volumes=pictures
     )
@@ -98,7 +109,7 @@ def analyse(
     if not anatomy.parts:
         raise InputError("There is nothing to measure: the segmentation holds no segment.")
     table = feature_table(
-        image, anatomy.parts, settings, case, given.segmenter, span(progress, 0.6, 1)
+        image, anatomy.parts, settings, case, _made_by(given), span(progress, 0.6, 1)
     )
     derived = [part for part in anatomy.parts if pictures and part.derived and part.labels.size]
     volumes = [_with_colour_range(volume) for volume in anatomy.volumes]
@@ -108,6 +119,11 @@ def analyse(
         if shapes and (mask := part.mask).any()
     ]
     return Measurement(table, _as_regions(image, derived), anatomy.markups, volumes, drawn)
+
+
+def _made_by(regions: Regions) -> str:
+    edited = regions.as_made and regions.as_made != outline_stamp(regions)
+    return regions.segmenter + (CORRECTED if edited else "")
 
 
 def _with_colour_range(volume: Image) -> Image:

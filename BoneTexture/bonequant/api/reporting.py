@@ -29,8 +29,8 @@ def case_report(
     from bonequant.api.modelling import protocol_of
     from bonequant.reports.case import write_case_report
 
-    image = read_image(scan, units=units)
-    given = None if regions is None else read_regions(regions)
+    image = read_image(scan, units=units, around=regions)
+    given = None if regions is None else read_regions(regions, like=image.grid)
     if is_from_scanner(image.header):
         # In Slicer, a scan is named after its series' description or its file.
         image = image if is_pseudonym(image.name) else replace(image, name="without a name")

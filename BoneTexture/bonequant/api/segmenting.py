@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from bonequant.api.files import read_image, read_regions
 from bonequant.image import Image
+from bonequant.io.layers import outline_stamp
 from bonequant.regions import Regions
 from bonequant.segmentation.training.scans import TrainingScan
 from bonequant.settings.errors import InputError, MissingPackage
@@ -55,7 +56,8 @@ def segment(
     else:
         from bonequant.segmentation.apply import apply_segmenter as run
     segmenter, rest = load_segmenter(model), span(progress, 0.05, 1)
-    return on_device(device, lambda where: run(image, segmenter, device=where, progress=rest))
+    regions = on_device(device, lambda where: run(image, segmenter, device=where, progress=rest))
+    return replace(regions, as_made=outline_stamp(regions))
 
 
 def train_segmenter(

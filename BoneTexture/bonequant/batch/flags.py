@@ -29,7 +29,11 @@ def review_notes(table: Any, protocol: Protocol, regions: Regions) -> list[str]:
             notes.append(f"No segment is named as a {what}.")
     wholes = table[table["part"] == "whole"].drop_duplicates(["region", "side"])
     lost = (wholes["voxels"] == 0) & wholes["note"].str.startswith("The segment")
-    for remark, bones in (("Holds metal", wholes["metal"]), ("Empty or outside the scan", lost)):
+    for remark, bones in (
+        ("Holds metal", wholes["metal"]),
+        ("Not like a bone", wholes["misplaced"]),
+        ("Empty or outside the scan", lost),
+    ):
         if bones.any():
             names = wholes.loc[bones, ["region", "side"]].itertuples(index=False)
             notes.append(f"{remark}: {', '.join(name_words(Name(*name)) for name in names)}.")

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import bonequant
-from bonequant.api.files import read_image, read_regions, write_regions
+from bonequant.api.files import read_image, read_regions, region_corners, write_regions
 from bonequant.batch.cases import PlannedCase
 from bonequant.batch.flags import review_notes
 from bonequant.batch.folder import BatchFolder
@@ -71,9 +71,9 @@ def run_job(job: Job) -> Outcome:
 def _measure(job: Job) -> Outcome:
     from bonequant.api.measuring import measure
 
-    image = _read_scan(job.case, job.method.settings)
+    image = _read_scan(job.case, job.method.settings, job.regions)
     source = job.regions or _segment(image, job)
-    regions = read_regions(source, labels=job.method.labels)
+    regions = read_regions(source, labels=job.method.labels, like=image.grid)
     if job.case.private:
         regions = without_identity(regions, (*job.method.labels.values(), *job.case.about.exclude))
     empty = InputError("The segmentation is empty, or lies outside the scan.")
@@ -87,14 +87,18 @@ def _measure(job: Job) -> Outcome:
     return Outcome(columns=list(table.columns), rows=plain_rows(table), notes=notes)
 
 
-def _read_scan(case: PlannedCase, settings: BatchSettings) -> Image:
+def _read_scan(case: PlannedCase, settings: BatchSettings, regions: Path | None) -> Image:
     source: Any = case.scan
     if case.files:
         from bonequant.io.dicom import read_series
         from bonequant.io.dicom_series import choose_series, find_series
 
-        source = read_series(choose_series(find_series(map(Path, case.files)), None))
-    image = read_image(source, units=settings.units, calibration=settings.calibration)
+        source = read_series(
+            choose_series(find_series(map(Path, case.files)), None), around=region_corners(regions)
+        )
+    image = read_image(
+        source, units=settings.units, calibration=settings.calibration, voxel_mm=settings.voxel_mm
+    )
     return replace(image, name=case.name)
 
 

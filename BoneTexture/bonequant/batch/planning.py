@@ -13,6 +13,7 @@ from bonequant.cohort.hints import names_a_person
 from bonequant.io.contents import Contents
 from bonequant.io.formats import SCANCO, ending, existing
 from bonequant.io.privacy import lies_beside_dicom, pseudonym
+from bonequant.io.stacks import is_stack
 from bonequant.settings.batch import BatchSettings
 from bonequant.settings.errors import InputError
 from bonequant.settings.progress import Progress, silent
@@ -57,7 +58,9 @@ def _inspect(case: PlannedCase, rule: str) -> None:
     """Choose a DICOM scan's series, and learn whom the header names."""
     if case.scan is None or case.study:
         return
-    if not ending(case.scan) or case.scan.is_dir():
+    if case.scan.exists() and is_stack(case.scan):
+        pass  # pictures have no header to look into
+    elif not ending(case.scan) or case.scan.is_dir():
         from bonequant.io.dicom import series_at
 
         case.private = True

@@ -15,6 +15,7 @@ from bonequant.image import Image
 from bonequant.io.contents import Contents
 from bonequant.io.formats import ending, existing
 from bonequant.io.privacy import is_pseudonym, without_identity
+from bonequant.io.stacks import is_stack
 from bonequant.io.table_rows import read_rows, unquote
 from bonequant.io.table_writing import write_rows
 from bonequant.regions import Regions
@@ -52,12 +53,19 @@ def open_case(folder: str | Path, case: str) -> tuple[Image, Regions | None]:
     settings = from_plain(BatchSettings, stored["settings"])
     series = row["series"].partition(": ")[0] or None
     image = read_image(
-        row["scan"], units=settings.units, calibration=settings.calibration, series=series
+        row["scan"],
+        units=settings.units,
+        calibration=settings.calibration,
+        series=series,
+        voxel_mm=settings.voxel_mm,
+        around=row["regions"] or None,
     )
     labels = {int(label): name for label, name in stored["labels"].items()}
     found = row["regions"] and Path(row["regions"]).exists()
     regions = (
-        _fit_to_share(results, case, read_regions(row["regions"], labels=labels)) if found else None
+        _fit_to_share(results, case, read_regions(row["regions"], labels=labels, like=image.grid))
+        if found
+        else None
     )
     return replace(image, name=case), regions
 
@@ -119,7 +127,7 @@ def _require_same_scan(results: BatchFolder, row: dict[str, Any]) -> None:
     if not (expected and row["scan"] and Path(row["scan"]).exists()):
         return
     case = PlannedCase(name=row["case"], scan=Path(row["scan"]))
-    if not ending(path := Path(row["scan"])):
+    if not (ending(path := Path(row["scan"])) or is_stack(path)):
         from bonequant.io.dicom import series_at
 
         case.take_series(series_at(path, row["series"].partition(": ")[0] or None))

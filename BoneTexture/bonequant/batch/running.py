@@ -20,8 +20,14 @@ def pending_jobs(
 ) -> list[Job]:
     """Enter finished and hopeless cases in the ledger, and give the jobs for the others."""
     settings = method.settings
-    reading = [settings.units, to_plain(settings.calibration)]
-    shared = digest(method.version, method.protocol.to_json(), method.labels, reading)
+    reading = [settings.units, to_plain(settings.calibration), *filter(None, [settings.voxel_mm])]
+    shared = digest(
+        method.version,
+        method.protocol.to_json(),
+        method.protocol.settings_id,
+        method.labels,
+        reading,
+    )
     # Weights are known by content, since installing a release again gives them a new date.
     segmenter = settings.segmenter and digest(checksum(find_segmenter(settings.segmenter)), reading)
     jobs = []

@@ -8,7 +8,12 @@ import pandas as pd
 from bonequant.classification.inputs import Input, encode, has_enough, owners
 from bonequant.classification.model import TrainedModel
 from bonequant.classification.predictors import group_means, sigmoid
-from bonequant.classification.provenance import FACTS, measuring_notes, require_same_measuring
+from bonequant.classification.provenance import (
+    FACTS,
+    measuring_notes,
+    require_same_measuring,
+    unlike_training,
+)
 from bonequant.cohort.cohort import Cohort
 from bonequant.cohort.meanings import distinct, find_column, is_number, is_sex, some, text_of
 from bonequant.image import Array
@@ -91,13 +96,17 @@ class Application:
         frame, names = cohort.frame, [item.name for item in self.inputs]
         case = _case_numbers(cohort)
         usable = has_enough(self.inputs, frame) & (frame[names].notna().mean(axis=1) >= 0.5)
+        facts = pd.DataFrame({name: text_of(frame, name) for name in FACTS})
+        usable &= np.array(
+            [not unlike_training(model.measuring, row) for row in facts.to_dict("records")]
+        )
         # A case's empty slices are passed over, unless it has no others.
         kept = (usable | ~usable.groupby(case).transform("any")).to_numpy()
         self.case, self.x = case[kept], encode(model.inputs, frame[kept])
         first = np.flatnonzero(kept)[np.unique(self.case, return_index=True)[1]]
         self.usable = usable.to_numpy()[first]
         self.who = _identities(cohort).iloc[first].reset_index(drop=True)
-        self.facts = pd.DataFrame({name: text_of(frame, name) for name in FACTS}).iloc[first]
+        self.facts = facts.iloc[first]
         how = {item.name: "first" if item.categories else "mean" for item in self.inputs}
         self.values = frame.loc[kept, names].groupby(self.case).agg(how)
         effects = model.classifier.effects(self.x, owners(model.inputs))
@@ -156,7 +165,11 @@ class Application:
             notes = measuring_notes(self.model.measuring, facts, used)
             if metal := sorted(used.intersection(facts["metal"].split("|"))):
                 notes.append(f"Metal in {some(metal)}.")
-            if not usable:
+            if misplaced := sorted(used.intersection(facts["misplaced"].split("|"))):
+                notes.append(f"Not like a bone in this scan: {some(misplaced)}.")
+            if unlike := unlike_training(self.model.measuring, facts):
+                notes.append(f"No prediction: {unlike}, unlike those in training.")
+            elif not usable:
                 notes.append(f"No prediction: too much is missing ({some(names[missing])}).")
             elif missing.any():
                 notes.append(f"Missing, and taken as the training mean: {some(names[missing])}.")

@@ -108,6 +108,7 @@ class RuleModel(_Model):
     part: str
     feature: str = "mean"
     least_age: float = 0
+    too_close: float = 0  # a value nearer than this to its cut-off is neither positive nor negative
     outcomes: dict[str, str]  # what each stands for
     rules: tuple[Rule, ...]
 

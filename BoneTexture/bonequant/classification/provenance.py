@@ -4,12 +4,16 @@ import pandas as pd
 
 from bonequant.classification.results import Measuring
 from bonequant.cohort.meanings import distinct, some, text_of
+from bonequant.settings.columns import CORRECTED
 from bonequant.settings.errors import InputError
 from bonequant.settings.units import units_label
 
 _FLAGGED = {
     "kvp": "kVp",
     "voxel_mm": "voxel size",
+    "kernel": "kernel",
+    "contrast": "use of contrast",
+    "spectral": "spectral reconstruction",
     "segmenter": "segmenter",
     "calibration": "calibration",
     "site": "site",
@@ -51,8 +55,20 @@ def require_same_measuring(measuring: Measuring | None, frame: pd.DataFrame) -> 
             f"The table was measured with other settings (protocol "
             f"'{some(distinct(text_of(frame, 'protocol')))}', {made_by[0]}) than the model "
             f"('{measuring.protocol}', {measuring.settings_id}). Measure the scans again with the "
-            "model's protocol, which `bonequant describe MODEL --save-protocol FILE` writes."
+            "model's protocol, which `bonequant describe MODEL --save-protocol FILE` writes. "
+            "If that is what you did, a step has been revised since: train the model again."
         )
+
+
+def unlike_training(measuring: Measuring | None, facts: dict[str, str]) -> str:
+    """Why a scan's values do not mean what the training scans' did, if that is so."""
+    for name, kind in (
+        ("spectral", f"a spectral series ({facts['spectral']})"),
+        ("contrast", "enhanced by contrast"),
+    ):
+        if measuring and facts[name] and facts[name] not in getattr(measuring, name):
+            return f"the scan is {kind}"
+    return ""
 
 
 def measuring_notes(
@@ -64,11 +80,16 @@ def measuring_notes(
     notes = [] if facts["settings_id"] else ["The table does not say how it was measured."]
     for name, label in _FLAGGED.items():
         seen = getattr(measuring, name)
-        if facts[name] and facts[name] not in seen and (seen or name == "segmenter"):
+        seen = tuple(value.removesuffix(CORRECTED) for value in seen)
+        if (
+            facts[name]
+            and facts[name].removesuffix(CORRECTED) not in seen
+            and (seen or name == "segmenter")
+        ):
             notes.append(f"The {label} is {facts[name]}; in training: {some(seen, 3) or 'none'}.")
     if cut := sorted(used.intersection(facts["cut_by_edge"].split("|")) - set(measuring.cut)):
         notes.append(f"Cut by the scan's edge: {some(cut)}.")
     return notes
 
 
-FACTS = (*_FLAGGED, "settings_id", "cut_by_edge", "metal")
+FACTS = (*_FLAGGED, "settings_id", "cut_by_edge", "metal", "misplaced")

@@ -38,6 +38,9 @@ class Measuring:
     units: str = ""
     kvp: tuple[str, ...] = ()
     voxel_mm: tuple[str, ...] = ()
+    kernel: tuple[str, ...] = ()
+    contrast: tuple[str, ...] = ()
+    spectral: tuple[str, ...] = ()
     segmenter: tuple[str, ...] = ()
     calibration: tuple[str, ...] = ()
     site: tuple[str, ...] = ()

@@ -1,21 +1,22 @@
 """Applying published cut-offs, bone by bone."""
 
 from dataclasses import asdict, fields
+from functools import cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from bonequant.classification.model import Accuracy, Rule, RuleModel
+from bonequant.classification.provenance import unlike_training
 from bonequant.cohort.meanings import by_meaning, find_column, flag_of, is_number, text_of
 from bonequant.cohort.pivoting import is_feature_table, tidy
 from bonequant.settings.errors import InputError
+from bonequant.settings.protocol import Protocol, load_protocol
 from bonequant.settings.units import units_label
 
 _KVP_TOLERANCE = 0.5
-_STATUS_NOTES = {
-    "failed": "The rule is marked failed: in its study's test set it found no positive case."
-}
+TOO_CLOSE = "too close"
 
 
 def apply_rules(model: RuleModel, table: pd.DataFrame) -> pd.DataFrame:
@@ -42,7 +43,19 @@ def apply_rules(model: RuleModel, table: pd.DataFrame) -> pd.DataFrame:
 def _bones(model: RuleModel, table: pd.DataFrame) -> pd.DataFrame:
     rows = tidy(table.reset_index(drop=True))
     rows = rows[(rows["slice"] == "") & (rows["setting"] == "")]
-    texts = ("case", "site", "visit", "region", "side", "part", "units", "note")
+    texts = (
+        "case",
+        "site",
+        "visit",
+        "region",
+        "side",
+        "part",
+        "units",
+        "note",
+        "settings",
+        "contrast",
+        "spectral",
+    )
     bones = pd.DataFrame({name: text_of(rows, name) for name in texts})
     for name, wanted in (("value", model.feature), ("kvp", "kvp"), ("age", "age")):
         column = find_column(rows, wanted)
@@ -50,10 +63,13 @@ def _bones(model: RuleModel, table: pd.DataFrame) -> pd.DataFrame:
         if not is_number(bones[name]):
             raise InputError(f"The column '{column}' must hold numbers. Correct it.")
     bones = bones.assign(
-        scan=rows["_scan"], cut=flag_of(rows, "cut_by_edge"), metal=flag_of(rows, "metal")
+        scan=rows["_scan"],
+        cut=flag_of(rows, "cut_by_edge"),
+        metal=flag_of(rows, "metal"),
+        misplaced=flag_of(rows, "misplaced"),
     )
     # A screw is no part of the trabecular bone, yet it spoils it: any part's flag counts.
-    flags = ["cut", "metal"]
+    flags = ["cut", "metal", "misplaced"]
     bones[flags] = bones.groupby(["scan", "region", "side"])[flags].transform("any")
     return bones
 
@@ -64,10 +80,13 @@ def _judge(model: RuleModel, rules: list[Rule], bones: dict[str, Any]) -> list[d
     for rule in rules:
         bone = bones.get(rule.region)
         obstacle = _obstacle(model, bone)
+        if rule.status == "failed":
+            obstacle = "the rule failed in its study, where it found no positive case"
         verdict, notes = "", [f"No verdict: {obstacle}."]
         if bone and not obstacle:
             verdict = "positive" if bone["value"] < rule.cutoff else "negative"
-            notes = [*_cautions(model, bone), _STATUS_NOTES.get(rule.status, "")]
+            verdict = TOO_CLOSE if abs(bone["value"] - rule.cutoff) < model.too_close else verdict
+            notes = _cautions(model, bone)
         rows.append(
             {"outcome": rule.outcome, "region": rule.region, "probability": np.nan}
             | {"prediction": verdict, "summary": "", "value": bone["value"] if bone else np.nan}
@@ -78,6 +97,8 @@ def _judge(model: RuleModel, rules: list[Rule], bones: dict[str, Any]) -> list[d
         )
     verdicts = [row["prediction"] for row in rows if row["prediction"]]
     summary = f"{verdicts.count('positive')} of {len(verdicts)} bones below their cut-off"
+    if close := verdicts.count(TOO_CLOSE):
+        summary += f" ({close} too close to call)"
     return [row | {"summary": summary if verdicts else "no bone could be judged"} for row in rows]
 
 
@@ -91,6 +112,12 @@ def _obstacle(model: RuleModel, bone: dict[str, Any] | None) -> str:
         return f"the scan is in {units_label(bone['units'])}, not {units_label(needed.units)}"
     if needed.kvp and all(abs(bone["kvp"] - float(kvp)) > _KVP_TOLERANCE for kvp in needed.kvp):
         return f"the scan is at {bone['kvp']:g} kVp, and the cut-offs at {' or '.join(needed.kvp)}"
+    if unlike := unlike_training(needed, bone):
+        return unlike
+    if bone["settings"] and not _peeled_alike(bone["settings"], needed.protocol):
+        return f"its cortex was removed by other settings than those of {needed.protocol}"
+    if bone["misplaced"]:
+        return "the segment does not look like a bone in this scan"
     if bone["metal"]:
         return "the bone holds metal"
     if bone["cut"]:
@@ -98,6 +125,14 @@ def _obstacle(model: RuleModel, bone: dict[str, Any] | None) -> str:
     if np.isnan(bone["value"]):
         return f"the bone has no value ({bone['note'].rstrip('.') or 'no reason is given'})"
     return ""
+
+
+@cache
+def _peeled_alike(settings: str, protocol: str) -> bool:
+    """Regions that were drawn without their cortex count too, as the study's own were."""
+    ours = Protocol.from_json(settings).trabecular
+    drawn = ours is None or ours.already_trabecular
+    return drawn or not protocol or ours == load_protocol(protocol).trabecular
 
 
 def _cautions(model: RuleModel, bone: dict[str, Any]) -> list[str]:

@@ -17,7 +17,7 @@ from bonequant.settings.plain import from_plain, to_plain
 from bonequant.settings.presets import check_version, read_settings
 
 FORMAT = "bonequant-model"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 PRIVATE = ("unmatched", "held_out")
 
 

@@ -115,4 +115,12 @@ def _cautions(cohort: Cohort, inputs: Sequence[Input], summary: CohortSummary) -
         notes.append("People have several rows, whose scores are averaged in validation.")
     if metal := cohort.person[text_of(cohort.frame, "metal") != ""].nunique():
         notes.append(f"The parts that hold metal, in {metal} of the people, count as missing.")
+    if misplaced := cohort.person[text_of(cohort.frame, "misplaced") != ""].nunique():
+        notes.append(
+            f"Segments that do not look like bone, in {misplaced} of the people, count as missing."
+        )
+    for name in ("kernel", "contrast", "spectral"):
+        kinds = sorted(set(text_of(cohort.frame, name).replace("", "none")))
+        if len(kinds) > 1:
+            notes.append(f"Scans that differ in '{name}' are pooled: {some(kinds)}.")
     return notes

@@ -33,6 +33,7 @@ def batch(
     ] = "thinnest",
     units: options.UnitsOption = None,
     labels: options.Labels = None,
+    voxel_mm: options.VoxelMm = None,
     calibration: options.CalibrationFile = None,
     scanco_calibration: options.ScancoCalibration = None,
     workers: Annotated[int, typer.Option(help="0 fits them to the cores and the memory.")] = 0,
@@ -59,6 +60,7 @@ def batch(
         already_trabecular=already_trabecular,
         units=units,
         labels=labels,
+        voxel_mm=voxel_mm,
         calibration=options.chosen_calibration(calibration, scanco_calibration),
         workers=workers,
     )

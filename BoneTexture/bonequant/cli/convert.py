@@ -23,6 +23,7 @@ def convert(
         typer.Option(case_sensitive=False, help="Converts to these, or names unstated ones."),
     ] = None,
     series: options.Series = None,
+    voxel_mm: options.VoxelMm = None,
     calibration: options.CalibrationFile = None,
     scanco_calibration: options.ScancoCalibration = None,
     mu_scaling: Annotated[float, typer.Option(help="Goes with --scanco-calibration.")] = 8192,
@@ -51,6 +52,8 @@ def convert(
     line = options.chosen_calibration(calibration, scanco_calibration)
     if isinstance(line, ScancoCalibration):
         line = replace(line, mu_scaling=mu_scaling, native=native)
-    image = files.read_image(source, units=units, calibration=line, series=series)
+    image = files.read_image(
+        source, units=units, calibration=line, series=series, voxel_mm=voxel_mm
+    )
     files.write_image(image, output)
     print(f"Wrote {output}, in {image.units.label if image.units else 'unstated units'}")

@@ -60,3 +60,9 @@ def main(arguments: list[str] | None = None) -> None:
     except BoneQuantError as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2)
+    except MemoryError:
+        print(
+            "Error: There is too little memory. Close other programs, or crop the scan.",
+            file=sys.stderr,
+        )
+        sys.exit(2)

@@ -19,7 +19,8 @@ def measure(
     scan: options.Scan,
     output: Annotated[Path, typer.Option("--output", "-o", help="The table to write.")],
     regions: Annotated[
-        Path | None, typer.Argument(help="A .seg.nrrd, a label map or a folder of masks.")
+        Path | None,
+        typer.Argument(help="A .seg.nrrd, label map, folder of masks, SEG or RTSTRUCT."),
     ] = None,
     protocol: options.ProtocolOption = None,
     units: options.UnitsOption = None,
@@ -35,6 +36,7 @@ def measure(
     calibration: options.CalibrationFile = None,
     scanco_calibration: options.ScancoCalibration = None,
     series: options.Series = None,
+    voxel_mm: options.VoxelMm = None,
     case: Annotated[str, typer.Option(help="The case's name in the table.")] = "",
     site: Annotated[str, typer.Option(help="Such as distal_radius.")] = "",
     index_side: Annotated[str, typer.Option(help="left or right: the side under study.")] = "",
@@ -90,8 +92,12 @@ def measure(
         markups=tuple(markup for file in markups or () for markup in read_markups(file)),
     )
     line = options.chosen_calibration(calibration, scanco_calibration)
-    image = files.read_image(scan, units=units, calibration=line, series=series)
-    segments = None if regions is None else files.read_regions(regions, labels=labels)
+    image = files.read_image(
+        scan, units=units, calibration=line, series=series, voxel_mm=voxel_mm, around=regions
+    )
+    segments = (
+        None if regions is None else files.read_regions(regions, labels=labels, like=image.grid)
+    )
     if segments is not None and is_from_scanner(image.header):
         typed = read_label_names(labels).values() if labels else ()
         segments = without_identity(segments, (*typed, *about.exclude))

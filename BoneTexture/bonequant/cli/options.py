@@ -14,8 +14,9 @@ UnitsOption = Annotated[
     Units | None, typer.Option(case_sensitive=False, help="If the file does not state them.")
 ]
 Series = Annotated[str | None, typer.Option(help="Which series of a DICOM folder with several.")]
+VoxelMm = Annotated[float | None, typer.Option(help="The voxel size of a TIFF or BMP stack.")]
 Labels = Annotated[
-    Path | None, typer.Option(help="A CSV or Slicer colour table that names a label map's values.")
+    Path | None, typer.Option(help="A table, or another tool's file, that names the labels.")
 ]
 ProtocolOption = Annotated[
     str | None,

@@ -9,7 +9,6 @@ from math import lgamma, log
 
 import numpy as np
 import pandas as pd
-from scipy.stats import rankdata
 
 from bonequant.cohort.cohort import Cohort
 from bonequant.cohort.meanings import is_number
@@ -178,6 +177,6 @@ def _auc(scores: Array, truth: Array, tests: int, columns: int) -> float:
     labellings = lgamma(count + 1) - lgamma(positives + 1) - lgamma(negatives + 1)
     if not count or labellings < log(1_000 * tests) + 2 * columns * log(count):
         return 0.5
-    ranks = rankdata(scores[known])[truth[known]]
+    ranks = pd.Series(scores[known]).rank().to_numpy()[truth[known]]
     area = (ranks.sum() - positives * (positives + 1) / 2) / (positives * negatives)
     return float(max(area, 1 - area))

@@ -4,8 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from bonequant.cohort import hints
 from bonequant.cohort.cohort import Cohort
@@ -168,5 +166,9 @@ def _merged(labels: pd.Series, others: pd.Series) -> pd.Series:
 
 
 def _components(pairs: Array, count: int) -> Array:
+    # Applying a model comes by this file too, and needs no scipy.
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
     links = coo_array((np.ones(len(pairs)), tuple(pairs.T)), shape=(count, count))
     return connected_components(links, directed=False)[1]

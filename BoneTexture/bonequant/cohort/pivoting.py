@@ -47,7 +47,7 @@ def pivot(table: pd.DataFrame, repeats: list[str]) -> tuple[pd.DataFrame, list[s
         rows[name] = by_meaning(rows[name], {})
         if not is_number(rows[name]):
             raise InputError(f"The measured column '{name}' holds text. Correct or remove it.")
-    rows.loc[flag_of(rows, "metal"), features] = float("nan")
+    rows.loc[flag_of(rows, "metal") | flag_of(rows, "misplaced"), features] = float("nan")
     views = _views(rows)
     rows = rows.merge(views, on="_scan")
     rows["_opposite"] = (rows["side"] != "") & (rows["side"] != rows["_view"])
@@ -97,7 +97,7 @@ def _facts(rows: pd.DataFrame, features: list[str]) -> pd.DataFrame:
     per_part = {*features, *FLAGS, "region", "side", "part", "slice", "setting"}
     names = [name for name in rows if name not in per_part and not name.startswith("_")]
     facts = rows.sort_values("_opposite", kind="stable").groupby(_ROW)[names].first().copy()
-    for flag in ("cut_by_edge", "metal"):
+    for flag in ("cut_by_edge", "metal", "misplaced"):
         flagged = rows.loc[flag_of(rows, flag), [*_ROW, "_name"]].drop_duplicates()
         facts[flag] = flagged.groupby(_ROW)["_name"].agg("|".join)
     facts = facts.reset_index()

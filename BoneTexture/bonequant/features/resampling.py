@@ -44,7 +44,7 @@ def resample_part(image: Image, part: Part, settings: TextureSettings) -> tuple[
     sizes, cubic = steps(image.grid, settings), settings.interpolation == "cubic"
     shape, moved = image.grid.shape, [axis for axis in range(3) if sizes[axis] != 1]
     box = grow(part.box, [(SPLINE_MARGIN if cubic else 1) * (size != 1) for size in sizes], shape)
-    centres = _centres(shape, sizes, part.box, box)
+    centres = _centres(shape, sizes, part.box, box, on_region=settings.lattice == "region")
     if not all(map(len, centres)):
         return Runs.find(np.zeros((0, 0, 0), np.uint8)), np.empty(0, np.float32)
 
@@ -76,12 +76,21 @@ def resample_part(image: Image, part: Part, settings: TextureSettings) -> tuple[
     return Runs.stack(regions), np.concatenate(values)
 
 
-def _centres(shape: Sequence[int], sizes: Sequence[float], near: Box, box: Box) -> list[Array]:
-    """Where the new voxels near a box lie, in old voxels from the start of `box`."""
+def _centres(
+    shape: Sequence[int], sizes: Sequence[float], near: Box, box: Box, *, on_region: bool
+) -> list[Array]:
+    """Where the new voxels near a box lie, in old voxels from the start of `box`.
+
+    A lattice that hangs on the region stays where it is when the scan is cropped.
+    """
     spans = []
     for old, size, side in zip(shape, sizes, near, strict=True):
         new = ceil(old / size - 1e-3)
         first = (old - 1) / 2 - (new - 1) / 2 * size
+        if on_region and size != 1:
+            middle = (side.start + side.stop - 1) / 2
+            first = (middle + 0.5) % size - 0.5
+            new = ceil((old - 0.5 - first) / size)
         start = max(int((side.start - 1 - first) // size) + 1, 0)
         spans.append((first, size, range(start, min(ceil((side.stop - first) / size), new))))
     check_voxels(tuple(len(span) for _, _, span in spans), "The resampled region")

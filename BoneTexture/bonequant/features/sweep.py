@@ -1,6 +1,7 @@
 """Texture over a grid of settings, counting once for all the level counts of a range."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -25,13 +26,21 @@ SHARED_LEVELS = 64
 
 
 def sweep_part(
-    image: Image, part: Part, sweep: SweepSettings, texture: TextureSettings
+    image: Image, part: Part, sweep: SweepSettings, texture: TextureSettings, scale: float = 1.0
 ) -> list[tuple[str, dict[str, float], list[str]]]:
-    """For each setting of the sweep, its label and exactly what `describe_part` gives with it."""
+    """For each setting of the sweep, its label and exactly what `describe_part` gives with it.
+
+    `scale` multiplies the fixed ranges, which keep their labels.
+    """
     samples = Samples.of(image, part, texture)
     found = samples.density.distribution
     basics = samples.basics(found, samples.density.region.voxels)
-    grid = sweep.grid(texture)
+    grid = {
+        label: replace(point, range=(point.range[0] * scale, point.range[1] * scale))
+        if point.range
+        else point
+        for label, point in sweep.grid(texture).items()
+    }
     textures: dict[TextureSettings, Row] = {}
     if found.total:
         batches = _batches(grid.values())

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from bonequant.io.formats import ending, volume_files
+from bonequant.io.formats import ending, visible_files, volume_files
 
 
 def digest(*values: Any) -> str:
@@ -20,8 +20,14 @@ def checksum(path: Path) -> str:
 
 def files_of(path: Path) -> list[Path]:
     """A volume file with its data file, or a folder's masks."""
-    files = volume_files(path) if path.is_dir() else [path]
+    files = volume_files(path) or visible_files(path) if path.is_dir() else [path]
     headers = [file for file in files if ending(file) in ("mhd", "nhdr") and file.is_file()]
+    files += [
+        voxels
+        for file in files
+        if ending(file) == "hdr"
+        for voxels in file.parent.glob(f"{file.stem}.img*")
+    ]
     if headers:
         from bonequant.io.itk import data_file
 

@@ -1,20 +1,27 @@
 """Reading one DICOM series as a scan."""
 
 import warnings
-from itertools import groupby
+from collections.abc import Callable
+from itertools import groupby, pairwise
 from pathlib import Path
 
 import numpy as np
-from pydicom.uid import ImplicitVRLittleEndian, RLELossless
 
 from bonequant.image import EVEN_SLICES_TOLERANCE, Array, Grid, Image
+from bonequant.io.dicom_pixels import stored_frames, values_of
 from bonequant.io.dicom_series import Frame, Series, choose_series, find_series, read_dataset
-from bonequant.io.formats import damaged, reading, visible_files
+from bonequant.io.formats import reading, visible_files
 from bonequant.io.privacy import pseudonym
-from bonequant.io.values import rescale
 from bonequant.settings.errors import InputError
 from bonequant.settings.limits import check_voxels
 from bonequant.settings.progress import Progress, silent
+from bonequant.settings.units import Units
+
+Around = Callable[[], Array] | None  # gives the corners of the regions, if it comes to that
+
+
+class _Uneven(InputError):
+    """The slices do not lie on one grid."""
 
 
 def series_at(path: Path, rule: str | None) -> Series:
@@ -32,18 +39,26 @@ def series_at(path: Path, rule: str | None) -> Series:
     return choose_series(numbered or own, rule)
 
 
-def read_dicom(path: Path, rule: str | None, progress: Progress = silent) -> Image:
-    return read_series(series_at(path, rule), progress)
+def read_dicom(
+    path: Path, rule: str | None, progress: Progress = silent, around: Around = None
+) -> Image:
+    return read_series(series_at(path, rule), progress, around)
 
 
-def read_series(series: Series, progress: Progress = silent) -> Image:
+def read_series(series: Series, progress: Progress = silent, around: Around = None) -> Image:
+    """Of unevenly spaced slices, the one even run that holds all the points of `around` is read."""
     if series.faults:
         raise InputError(series.faults[0])
     check_voxels((len(series.frames), *series.shape), f"Series {series.number}")
     frames = sorted(series.frames, key=lambda frame: frame.position @ series.normal)
-    grid = _grid(series, frames)
+    try:
+        grid = _grid(series, frames)
+    except _Uneven:
+        if not (around and (frames := _even_run(frames, series.normal, around()))):
+            raise
+        grid = _grid(series, frames)
     return Image(
-        _read_frames(frames, grid, progress),
+        _read_frames(frames, grid, progress, in_hu=series.units is Units.HU),
         grid,
         units=series.units,
         kvp=series.kvp,
@@ -67,7 +82,7 @@ def _grid(series: Series, frames: list[Frame]) -> Grid:
         step
     ):
         worst = int(np.argmax(np.abs(gaps - np.median(gaps))))
-        raise InputError(
+        raise _Uneven(
             f"Series {series.number} has missing or unevenly spaced slices: slices {worst + 1} and "
             f"{worst + 2} are {gaps[worst]:.3g} mm apart, most others {np.median(gaps):.3g} mm. "
             "Export the whole series again, or load it with Slicer's DICOM module."
@@ -80,7 +95,20 @@ def _grid(series: Series, frames: list[Frame]) -> Grid:
     return Grid((len(frames), *series.shape), affine)
 
 
-def _read_frames(frames: list[Frame], grid: Grid, progress: Progress) -> Array:
+def _even_run(frames: list[Frame], normal: Array, points: Array) -> list[Frame]:
+    heights, wanted = np.array([frame.position for frame in frames]) @ normal, points @ normal
+    gaps = np.diff(heights)
+    changes = np.flatnonzero(
+        np.abs(np.diff(gaps)) > EVEN_SLICES_TOLERANCE * np.minimum(gaps[1:], gaps[:-1])
+    )
+    for first, last in pairwise([0, *(changes + 1), len(gaps)]):
+        low, high = heights[first] - gaps[first] / 2, heights[last] + gaps[first] / 2
+        if last - first > 1 and wanted.size and low < wanted.min() and wanted.max() < high:
+            return frames[first : last + 1]
+    return []
+
+
+def _read_frames(frames: list[Frame], grid: Grid, progress: Progress, *, in_hu: bool) -> Array:
     array = np.empty(grid.shape, np.int16)
     places = {frame: index for index, frame in enumerate(frames)}
     by_file = groupby(sorted(frames, key=lambda frame: frame.path), key=lambda frame: frame.path)
@@ -89,7 +117,7 @@ def _read_frames(frames: list[Frame], grid: Grid, progress: Progress) -> Array:
         progress(done / len(frames), "Reading DICOM")
         own = list(group)
         with reading(path), warnings.catch_warnings(action="ignore"):
-            planes = _planes(path, own)
+            planes = _planes(path, own, in_hu=in_hu)
         for frame, plane in zip(own, planes, strict=True):
             if array.dtype == np.int16 and not _fits_int16(plane):
                 array = array.astype(np.float32)
@@ -98,24 +126,13 @@ def _read_frames(frames: list[Frame], grid: Grid, progress: Progress) -> Array:
     return array
 
 
-def _planes(path: Path, frames: list[Frame]) -> list[Array]:
-    """The grey values of some frames of a file, each rescaled by its own line."""
+def _planes(path: Path, frames: list[Frame], *, in_hu: bool) -> list[Array]:
     data = read_dataset(path, pixels=True)
-    if not data.get("PixelData"):
-        raise damaged(path, "it ends before its last pixel")
-    shape = (-1, data.Rows, data.Columns)
-    syntax = data.file_meta.setdefault("TransferSyntaxUID", ImplicitVRLittleEndian).value
-    if not syntax.is_compressed or syntax == RLELossless:
-        stored = data.pixel_array.reshape(shape)
-        return [rescale(stored[frame.index], frame.slope, frame.intercept) for frame in frames]
-    if len({(frame.slope, frame.intercept) for frame in frames}) > 1:
-        raise InputError(f"The frames of {path.name} differ in scale. Export it uncompressed.")
-    # GDCM, within SimpleITK, has the JPEG decoders that pydicom lacks, and rescales as it reads.
-    import SimpleITK as sitk
-
-    values = sitk.GetArrayFromImage(sitk.ReadImage(str(path), imageIO="GDCMImageIO")).reshape(shape)
-    return [values[frame.index] for frame in frames]
+    stored = stored_frames(data, path)
+    return [values_of(stored[f.index], data, f.slope, f.intercept, in_hu=in_hu) for f in frames]
 
 
 def _fits_int16(plane: Array) -> bool:
-    return np.can_cast(plane.dtype, np.int16) or np.array_equal(plane, plane.astype(np.int16))
+    return np.can_cast(plane.dtype, np.int16) or bool(
+        ((np.abs(plane) < 2**15) & (plane == np.rint(plane))).all()
+    )

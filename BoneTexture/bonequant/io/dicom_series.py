@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import pydicom
 
+from bonequant.io.dicom_kinds import describe_values
 from bonequant.io.formats import damaged, reading
 from bonequant.io.privacy import FROM_SCANNER
 from bonequant.settings.errors import InputError
@@ -18,7 +19,14 @@ from bonequant.settings.units import Units
 
 THINNEST = "thinnest"
 _NOT_SCANS = {"SEG", "RTDOSE", "RTIMAGE", "RTSTRUCT", "RTPLAN", "SR", "PR", "KO", "REG"}
-_UNITS = {"": Units.HU, "HU": Units.HU, "MGML": Units.MGHA}
+_PICTURES = {"LOCALIZER", "DOSE_INFO", "SCREEN SAVE", "PROTOCOL"}
+_TELLING = (
+    *("SeriesInstanceUID", "EchoNumbers", "EchoTime", "EffectiveEchoTime", "ConvolutionKernel"),
+    *("KVP", "MonoenergeticEnergyEquivalent", "RescaleType", "ComplexImageComponent"),
+)
+_PASSES = ("TemporalPositionIdentifier", "TemporalPositionIndex", "DiffusionBValue", "StackID")
+_ROUNDING = 1.5e-3  # of a direction cosine or a pixel's size, between the slices of one series
+_UNITS = {"": Units.HU, "HU": Units.HU, "HU_MOD": Units.HU, "MGML": Units.MGHA}
 _IDENTIFIERS = ("PatientID", "PatientName", "PatientBirthDate", "AccessionNumber")
 _SCANNER = {
     "modality": "Modality",
@@ -46,7 +54,8 @@ class Series:
     """Slices of one size and orientation. What may name the patient is left out of the repr."""
 
     number: str
-    echo: str
+    echo: float
+    derived: bool
     shape: tuple[int, int]
     orientation: tuple[float, ...]
     pixel_mm: tuple[float, ...]
@@ -64,8 +73,9 @@ class Series:
     @property
     def units(self) -> Units | None:
         """A CT that names no known rescale type may be in HU all the same: the user can say so."""
-        is_ct = self.scanner.get("modality") == "CT"
-        return _UNITS.get(self.rescale_type.upper()) if is_ct else Units.ARBITRARY
+        if self.scanner.get("modality") != "CT" or self.scanner.get("spectral") == "material":
+            return Units.ARBITRARY
+        return _UNITS.get(self.rescale_type.upper())
 
     @property
     def normal(self) -> Any:
@@ -98,6 +108,8 @@ class Series:
             self.scanner.get("modality", ""),
             description,
             self.scanner.get("kernel", ""),
+            self.scanner.get("spectral", ""),
+            "with contrast" if "contrast" in self.scanner else "",
             f"{len(self.frames)} {'axial ' if self.axial else ''}slices",
             f"{self.slice_mm:.3g} mm apart",
         ]
@@ -106,7 +118,7 @@ class Series:
 
 def find_series(files: Iterable[Path]) -> list[Series]:
     """Every volume among `files`. Scouts, reports, screenshots and other files are passed over."""
-    found: dict[Hashable, Series] = {}
+    found = _Found()
     faults: dict[Path, list[str]] = defaultdict(list)
     for path in files:
         try:
@@ -114,7 +126,14 @@ def find_series(files: Iterable[Path]) -> list[Series]:
                 _add_file(path, found)
         except InputError as error:
             faults[path.parent].append(str(error))
-    volumes = [part for series in found.values() for part in _split(series) if len(part.frames) > 1]
+    volumes = [
+        part for series in found.whole_series() for part in _split(series) if len(part.frames) > 1
+    ]
+    if found.unplaced > 1 and not volumes:
+        raise InputError(
+            "Its DICOM images do not state their position, direction or pixel size, so they "
+            "cannot be stacked. Export the original series from the scanner or the archive."
+        )
     if faults and not volumes:
         raise InputError("Its DICOM files are damaged or unreadable. Copy or export them again.")
     # A file too damaged to tell its series may be the end of any series in its folder.
@@ -126,17 +145,17 @@ def find_series(files: Iterable[Path]) -> list[Series]:
 
 def series_of_file(path: Path) -> Series | None:
     """What one file says of its series, or None if it is no slice of a volume."""
-    found: dict[Hashable, Series] = {}
+    found = _Found()
     with reading(path), warnings.catch_warnings(action="ignore"):
         _add_file(path, found)
-    return next(iter(found.values()), None)
+    return next(iter(found.whole_series()), None)
 
 
 def read_dataset(path: Path, *, pixels: bool) -> Any:
     return pydicom.dcmread(path, stop_before_pixels=not pixels, force=True)
 
 
-def _add_file(path: Path, found: dict[Hashable, Series]) -> None:
+def _add_file(path: Path, found: "_Found") -> None:
     with path.open("rb") as file:
         start = file.read(132)
     # Old scanners write no preamble, and start at once with a tag of group 2 or 8.
@@ -151,38 +170,88 @@ def _add_file(path: Path, found: dict[Hashable, Series]) -> None:
         if start[128:] == b"DICM" and (not (kind and data) or "Image Storage" in kind.name):
             raise damaged(path, "its header ends early")
         return
-    scout = "LOCALIZER" in (data.get("ImageType") or ())
-    if scout or data.get("Modality") in _NOT_SCANS or data.get("SamplesPerPixel", 1) != 1:
+    is_picture = _PICTURES.intersection(data.get("ImageType") or ())
+    if is_picture or data.get("Modality") in _NOT_SCANS or data.get("SamplesPerPixel", 1) != 1:
         return
     for index in range(int(data.get("NumberOfFrames") or 1)):
-        tag = _frame_tags(data, index)
-        position, axes, pixel_mm = map(
-            tag, ("ImagePositionPatient", "ImageOrientationPatient", "PixelSpacing")
-        )
-        if not (position and axes and pixel_mm):
+        tag = frame_tags(data, index)
+        placing = ("ImagePositionPatient", "ImageOrientationPatient", "PixelSpacing")
+        if not all(map(tag, placing)):
+            found.unplaced += 1
             return
-        layout = (data.Rows, data.Columns, *(round(float(x), 3) for x in (*axes, *pixel_mm)))
-        key = (data.get("SeriesInstanceUID"), str(data.get("EchoNumbers")), layout)
-        if key not in found:
-            found[key] = _new_series(data, tag)
         frame = Frame(
             path,
             index,
-            tuple(map(float, position)),
+            _position(data, tag, index, path),
             float(tag("RescaleSlope") or 1),
             float(tag("RescaleIntercept") or 0),
             str(data.get("SOPInstanceUID") or path),
-            str(data.get("AcquisitionNumber")),
+            str([data.get("AcquisitionNumber"), *map(tag, _PASSES)]),
         )
-        found[key].frames.append(frame)
+        found.series_of(data, tag).frames.append(frame)
 
 
-def _frame_tags(data: Any, index: int) -> Callable[[str], Any]:
+def _position(data: Any, tag: Callable[[str], Any], index: int, path: Path) -> tuple[float, ...]:
+    """Dental scanners put every slice in one file, with only the first one's position."""
+    position = np.array(tag("ImagePositionPatient"), float)
+    if index and "PerFrameFunctionalGroupsSequence" not in data:
+        if not (spacing := tag("SpacingBetweenSlices") or tag("SliceThickness")):
+            raise InputError(f"{path.name} does not say how far apart its slices are.")
+        axes = np.array(tag("ImageOrientationPatient"), float)
+        position += index * float(spacing) * np.cross(axes[:3], axes[3:])
+    return tuple(position.tolist())
+
+
+class _Found:
+    """The series so far, by all that really tells two apart."""
+
+    def __init__(self) -> None:
+        self.series: dict[Hashable, list[Series]] = defaultdict(list)
+        self.unplaced = 0  # files of images that have no position
+
+    def series_of(self, data: Any, tag: Callable[[str], Any]) -> Series:
+        alike = self.series[(data.Rows, data.Columns, *(str(tag(name)) for name in _TELLING))]
+        layout = [float(x) for x in (*tag("ImageOrientationPatient"), *tag("PixelSpacing"))]
+        for series in alike:
+            if _same_layout(series, layout):
+                return series
+        alike.append(_new_series(data, tag))
+        return alike[-1]
+
+    def whole_series(self) -> list[Series]:
+        """Some anonymisers give each slice a series of its own. Those are put together again."""
+        whole: list[Series] = []
+        rejoined: dict[Hashable, list[Series]] = defaultdict(list)
+        for series in (series for alike in self.series.values() for series in alike):
+            layout = [*series.orientation, *series.pixel_mm]
+            key = (
+                series.study,
+                series.number,
+                series.echo,
+                series.shape,
+                series.frames[0].path.parent,
+            )
+            first = next((at for at in rejoined[key] if _same_layout(at, layout)), None)
+            if len(series.frames) == 1 and first:
+                first.frames += series.frames
+                continue
+            whole.append(series)
+            rejoined[key] += [series] if len(series.frames) == 1 else []
+        return whole
+
+
+def _same_layout(series: Series, layout: list[float]) -> bool:
+    own = (*series.orientation, *series.pixel_mm)
+    return all(abs(a - b) < _ROUNDING for a, b in zip(own, layout, strict=True))
+
+
+def frame_tags(data: Any, index: int) -> Callable[[str], Any]:
     """Look a tag up in a frame's functional groups, then in the shared ones, then in the file."""
     own = data.get("PerFrameFunctionalGroupsSequence") or []
     groups = [*own[index : index + 1], *(data.get("SharedFunctionalGroupsSequence") or [])]
     places = [item[0] for group in groups for item in group if item.VR == "SQ" and item.value]
-    return lambda name: next((at.get(name) for at in (*places, data) if name in at), None)
+    places += [*data.get("MultienergyCTCharacteristicsSequence", ()), data]
+    return lambda name: next((at.get(name) for at in places if name in at), None)
 
 
 def _new_series(data: Any, tag: Callable[[str], Any]) -> Series:
@@ -193,19 +262,34 @@ def _new_series(data: Any, tag: Callable[[str], Any]) -> Series:
 
     return Series(
         number=text("SeriesNumber") or "0",
-        echo=text("EchoNumbers"),
+        echo=float(
+            tag("EchoTime")
+            or tag("EffectiveEchoTime")
+            or text("EchoNumbers").partition(" ")[0]
+            or 0
+        ),
+        derived="DERIVED" in text("ImageType"),
         shape=(data.Rows, data.Columns),
         orientation=tuple(map(float, tag("ImageOrientationPatient"))),
         pixel_mm=tuple(map(float, tag("PixelSpacing"))),
         kvp=float(tag("KVP") or 0) or None,
-        rescale_type=text("RescaleType"),
-        scanner=FROM_SCANNER | {key: text(name) for key, name in _SCANNER.items() if text(name)},
+        rescale_type=_rescale_type(data, tag),
+        scanner=FROM_SCANNER
+        | describe_values(text)
+        | {key: text(name) for key, name in _SCANNER.items() if text(name)},
         uid=text("SeriesInstanceUID"),
         study=text("StudyInstanceUID"),
         date=text("StudyDate"),
         description=text("SeriesDescription"),
         patient={name: text(name) for name in _IDENTIFIERS},
     )
+
+
+def _rescale_type(data: Any, tag: Callable[[str], Any]) -> str:
+    """A CT that has lost its rescale line holds numbers of unknown meaning, "US" in DICOM."""
+    if tables := data.get("ModalityLUTSequence"):
+        return str(tables[0].get("ModalityLUTType") or "US")
+    return "US" if tag("RescaleIntercept") is None else str(tag("RescaleType") or "").strip()
 
 
 def _split(series: Series) -> list[Series]:
@@ -223,7 +307,7 @@ def _split(series: Series) -> list[Series]:
 
 def _numbered(volumes: list[Series]) -> list[Series]:
     """Tell apart a study's volumes that share a series number, as 3a and 3b."""
-    volumes.sort(key=lambda at: (at.study, len(at.number), at.number, len(at.echo), at.echo))
+    volumes.sort(key=lambda at: (at.study, len(at.number), at.number, at.echo))
     namesakes = defaultdict(list)
     for series in volumes:
         namesakes[series.study, series.number].append(series)
@@ -237,7 +321,8 @@ def choose_series(volumes: Sequence[Series], rule: str | None) -> Series:
     """Apply a rule: a series number, "thinnest", or words of the kernel or the description.
 
     "kernel:" or "description:" in front of the words narrows the search. Of several matches the
-    thinnest axial CT is taken, then the longest. With no rule there must be only one volume.
+    thinnest axial CT is taken, then the longest. With no rule there must be only one original,
+    conventional volume.
     """
     if not volumes:
         raise InputError(
@@ -250,6 +335,8 @@ def choose_series(volumes: Sequence[Series], rule: str | None) -> Series:
     matches = [series for series in volumes if series.number == wanted]
     if not matches and not wanted.isdigit():
         matches = [series for series in volumes if wanted == THINNEST or _fits(series, wanted)]
+    if not wanted:
+        matches = [series for series in matches if not _is_second_choice(series)] or matches
     if not matches or (len(matches) > 1 and not wanted):
         cause = f"No series fits '{rule}'" if wanted else "There are several series"
         choices = "".join(f"\n  {series.summary}" for series in volumes)
@@ -265,6 +352,18 @@ def _fits(series: Series, rule: str) -> bool:
     return any(rule in text.casefold() for text in texts.values())
 
 
-def _rank(series: Series) -> tuple[bool, bool, float, int]:
-    other_modality = series.scanner.get("modality") != "CT"
-    return other_modality, not series.axial, round(series.slice_mm, 2), -len(series.frames)
+def _is_second_choice(series: Series) -> bool:
+    return series.derived or "spectral" in series.scanner
+
+
+def _rank(series: Series) -> tuple[Any, ...]:
+    """CT's cut-offs hold for conventional images without contrast, so those come first."""
+    facts = series.scanner
+    meaning = facts.get("modality") != "CT", "spectral" in facts, "contrast" in facts
+    return (
+        *meaning,
+        not series.axial,
+        series.derived,
+        round(series.slice_mm, 2),
+        -len(series.frames),
+    )

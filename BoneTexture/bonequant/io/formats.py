@@ -10,9 +10,13 @@ from bonequant.io.atomic import file_name
 from bonequant.settings.errors import BoneQuantError, InputError
 
 # Scanco's VMS computers append a version number to every name, as in C0001234.AIM;1.
-_ENDING = re.compile(r"\.(seg\.nrrd|nii\.gz|nii|nrrd|nhdr|mha|mhd|aim|isq)(;\d+)?$", re.IGNORECASE)
+_ENDING = re.compile(
+    r"\.(seg\.nrrd|nii\.gz|nii|nrrd|nhdr|mha|mhd|aim|isq|hdr|mgh|mgz|gipl|gipl\.gz|vtk|mnc|mrc)"
+    r"(;\d+)?$",
+    re.IGNORECASE,
+)
 
-NIFTI = ("nii", "nii.gz")
+NIFTI = ("nii", "nii.gz", "hdr", "mgh", "mgz")  # and what else nibabel reads
 SCANCO = ("aim", "isq")
 
 
@@ -30,7 +34,9 @@ def existing(path: str | Path) -> Path:
     found = Path(path).expanduser()
     if not found.exists():
         raise InputError(f"{found} does not exist. Check the path.")
-    return found
+    # Analyze keeps its voxels in a file of their own, which stands for the pair.
+    header = found.with_name(re.sub(r"\.img(\.gz)?$", ".hdr", found.name)) if found.name else found
+    return header if header.is_file() else found
 
 
 def visible_files(folder: Path, pattern: str = "*") -> list[Path]:

@@ -9,15 +9,17 @@ import numpy as np
 import SimpleITK as sitk
 
 from bonequant.image import Array, Grid
-from bonequant.io.formats import damaged, reading
+from bonequant.io.formats import damaged, ending, reading
+from bonequant.io.lengths import in_millimetres, stated_unit_mm, text_header
 from bonequant.io.volume import Volume
 from bonequant.settings.errors import InputError
-from bonequant.settings.limits import MAX_SETTINGS_BYTES, check_voxels
+from bonequant.settings.limits import check_voxels
 
-_MICRONS = re.compile(rb'^space units: *"(um|microns?|\xc2\xb5m)"', re.MULTILINE)
+_READERS = dict.fromkeys(("mha", "mhd"), "MetaImageIO") | dict.fromkeys(
+    ("nrrd", "seg.nrrd", "nhdr"), "NrrdImageIO"
+)
 _COMPRESSED = re.compile(rb"^(encoding: *gz|CompressedData *= *True)", re.MULTILINE | re.IGNORECASE)
 _NEGATIVE_DIMENSIONS = re.compile(rb"NDims\W*-")
-_HEADER_END = re.compile(rb"\r?\n\r?\n|ElementDataFile *=[^\n]*\n")
 _DATA_FILE = re.compile(rb"^(?:data ?file:|ElementDataFile *=) *(?!LOCAL|LIST)(\S.*?)\r?$", re.M)
 
 
@@ -63,10 +65,10 @@ def _shaped(array: Array, image: sitk.Image, grid: Grid) -> Array:
 
 
 def _reader(path: Path) -> sitk.ImageFileReader:
-    if _NEGATIVE_DIMENSIONS.search(_text_header(path)):  # ITK would crash
+    if _NEGATIVE_DIMENSIONS.search(text_header(path)):  # ITK would crash
         raise damaged(path, "its number of dimensions is negative")
     reader = sitk.ImageFileReader()
-    reader.SetImageIO("MetaImageIO" if path.suffix.lower() in (".mha", ".mhd") else "NrrdImageIO")
+    reader.SetImageIO(_READERS.get(ending(path), ""))  # with none, ITK goes by the ending
     reader.SetFileName(str(path))
     reader.ReadImageInformation()
     check_voxels((reader.GetNumberOfComponents(), *reader.GetSize()[::-1]), path.name)
@@ -75,12 +77,12 @@ def _reader(path: Path) -> sitk.ImageFileReader:
 
 def read_itk_grid(path: Path) -> Grid:
     with reading(path):
-        return _grid(_reader(path), path.name)
+        return in_millimetres(_grid(_reader(path), path.name), stated_unit_mm(path))
 
 
 def read_itk(path: Path) -> Volume:
     with reading(path):
-        header = _text_header(path)
+        header = text_header(path)
         data = data_file(path)
         if not data.is_file():
             raise InputError(f"{path.name} needs its data file {data.name}. Put it beside it.")
@@ -92,22 +94,14 @@ def read_itk(path: Path) -> Volume:
         array = _adopt(image)
         if _COMPRESSED.search(header):
             _verify(array, data, len(header) if data == path else 0)
-    if _MICRONS.search(header):
-        grid = Grid(grid.shape, np.diag([0.001, 0.001, 0.001, 1]) @ grid.affine)
+    grid = in_millimetres(grid, stated_unit_mm(path))
     return Volume(_shaped(array, image, grid), grid, header_keys(image))
 
 
 def data_file(path: Path) -> Path:
     """The file that holds the voxels: another one for .mhd and .nhdr headers."""
-    named = _DATA_FILE.search(_text_header(path))
+    named = _DATA_FILE.search(text_header(path))
     return path.parent / named[1].decode() if named else path
-
-
-def _text_header(path: Path) -> bytes:
-    with path.open("rb") as file:
-        start = file.read(MAX_SETTINGS_BYTES)
-    end = _HEADER_END.search(start)
-    return start[: end.end()] if end else start
 
 
 def _execute(reader: sitk.ImageFileReader, path: Path) -> sitk.Image:

@@ -1,24 +1,33 @@
 """Naming and merging the values of a label map."""
 
+import json
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from bonequant.io.formats import existing
 from bonequant.io.table_rows import read_rows, read_text
+from bonequant.names import parse_name, side_word
 from bonequant.regions import Layer, Regions, Segment
 from bonequant.settings.errors import InputError
 
 _VALUE_COLUMNS = ("label", "labelvalue", "label_value", "label value", "value", "index", "id")
 _NAME_COLUMNS = ("name", "bone", "region", "segment", "structure", "label")
+_SNAP_ROW = re.compile(r'^\s*(\d+)(?:\s+[\d.]+){6}\s+"(.*)"\s*$', re.MULTILINE)
 _COLOUR_ROW = re.compile(r"^\s*(\d+)\s+(\S+)(?:\s+[\d.]+){4}\s*$", re.MULTILINE)
 
 
 def read_label_names(source: str | Path) -> dict[int, str]:
-    """Read a table of values and names, or a Slicer colour table."""
+    """Read a table of values and names, or the label file of Slicer, ITK-SNAP, nnU-Net or MOOSE."""
     path = existing(source)
-    colours = _COLOUR_ROW.findall(read_text(path)) if path.suffix in (".ctbl", ".txt") else []
+    text = read_text(path) if path.suffix in (".ctbl", ".txt", ".label", ".json") else ""
+    colours = (
+        _json_pairs(text, path)
+        if path.suffix == ".json"
+        else _SNAP_ROW.findall(text) or _COLOUR_ROW.findall(text)
+    )
     names: dict[int, str] = {}
     for value, name in colours or _table_pairs(path):
         if not re.fullmatch(r"\d+([.,]0*)?", value):
@@ -45,9 +54,40 @@ def _table_pairs(path: Path) -> list[tuple[str, str]]:
 
 
 def _sided(name: str, side: str | None) -> str:
-    word = {"l": "left", "r": "right"}.get((side or "").casefold(), (side or "").casefold())
-    wanted = name and word in ("left", "right") and word not in name.casefold()
-    return f"{name}_{word}" if wanted else name
+    if not name or (side or "").casefold() in ("", "-", "none", "na", "n/a", "both", "midline"):
+        return name
+    if not (word := side_word(side or "")):
+        raise InputError(
+            f"The side '{side}' of the label '{name}' is not understood. Write left or right."
+        )
+    return name if parse_name(name).side == word else f"{name}_{word}"
+
+
+def _json_pairs(text: str, path: Path) -> list[tuple[str, str]]:
+    """nnU-Net's dataset.json, of either version, or MOOSE's organ_indices.json."""
+    try:
+        content = json.loads(text)
+        entries = content.get("labels") or content["organ_indices"]
+        named = {key: own["name"] if isinstance(own, dict) else own for key, own in entries.items()}
+    except (ValueError, LookupError, AttributeError) as error:
+        raise InputError(f"{path.name} holds no names of labels.") from error
+    # nnU-Net's second version turned the pairs round, and lists several values for a region.
+    pairs = [(key, own) if key.isdigit() else (str(own), key) for key, own in named.items()]
+    return [(value, str(name)) for value, name in pairs if value.isdigit()]
+
+
+def names_beside(mask: Path) -> dict[int, str]:
+    """The names that nnU-Net or MOOSE left beside a label map."""
+    moose = [
+        path
+        for path in mask.parent.glob("*organ_indices.json")
+        if mask.name.startswith(path.name.removesuffix("organ_indices.json"))
+    ]
+    above = [mask.parent.parent / "dataset.json"] if mask.parent.name.startswith("labelsT") else []
+    for path in filter(Path.is_file, (*moose, mask.with_name("dataset.json"), *above)):
+        with suppress(InputError):  # another tool's file of that name
+            return read_label_names(path)
+    return {}
 
 
 def name_labels(regions: Regions, names: Mapping[int, str]) -> Regions:
@@ -56,7 +96,8 @@ def name_labels(regions: Regions, names: Mapping[int, str]) -> Regions:
     segments: list[Segment] = []
     firsts: dict[tuple[int, str], int] = {}
     for segment in regions.segments:
-        name = names.get(segment.label) if segment.name == f"label_{segment.label}" else None
+        numbered = re.fullmatch(r"label_(\d+)", segment.name)
+        name = names.get(int(numbered[1])) if numbered else None
         if not name:
             segments.append(segment)
         elif (first := firsts.setdefault((segment.layer, name), segment.label)) == segment.label:

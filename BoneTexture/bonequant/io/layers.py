@@ -1,5 +1,6 @@
 """Label arrays: finding their values, and packing masks into as few layers as they allow."""
 
+import zlib
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -15,6 +16,8 @@ _CHUNK = 1 << 20
 
 def as_labels(array: Array, name: str) -> tuple[Array, list[int]]:
     """A label map in the smallest type that holds it, and its values other than 0."""
+    if array.dtype.kind == "f":
+        array = _whole(array)
     flat = array.reshape(-1)
     found = np.zeros(1, array.dtype)
     for start in range(0, flat.size, _CHUNK):
@@ -33,8 +36,42 @@ def as_labels(array: Array, name: str) -> tuple[Array, list[int]]:
     return np.ascontiguousarray(labels), values
 
 
+def _whole(array: Array) -> Array:
+    """Scaled types leave 1.00002 for 1, and 1/255 where a mask was taken for grey."""
+    top = float(array.max(initial=0))
+    if 0 < top < 1 and ((array == 0) | (array == top)).all():
+        return (array > 0).view(np.uint8)
+    rounded = np.rint(array)
+    return (
+        rounded
+        if all(np.abs(a - b).max(initial=0) < 0.01 for a, b in zip(array, rounded, strict=True))
+        else array
+    )
+
+
 def _label_type(highest: int) -> type:
     return np.uint8 if highest < 2**8 else np.uint16 if highest < 2**16 else np.int32
+
+
+def corners_of(regions: Regions) -> Array:
+    """The corners of the boxes around each layer's voxels, in mm."""
+    boxes = ((layer.grid, bounds(layer.labels)) for layer in regions.layers)
+    return np.concatenate(
+        [np.zeros((0, 3)), *(g.crop(box).corners() for g, box in boxes if box[0].stop)]
+    )
+
+
+def outline_stamp(regions: Regions) -> str:
+    """Changes with almost any edit of the segments, and not with their names or their file."""
+    from bonequant.features.boxes import find_boxes
+
+    boxes = [find_boxes(layer.labels) if layer.labels.size else {} for layer in regions.layers]
+    counts = (
+        int(np.count_nonzero(regions.layers[s.layer].labels[box] == s.label))
+        for s in regions.segments
+        if (box := boxes[s.layer].get(s.label))
+    )
+    return f"{zlib.crc32(repr(sorted(counts)).encode()):08x}"
 
 
 def bounds(mask: Array) -> Box:

@@ -28,16 +28,18 @@ _LOG_NAMES = {
     "mu_water": "HU: mu water",
 }
 _ISQ_NAMES = ("mu_scaling", "rescale_slope", "rescale_intercept", "mu_water")
-_BYTES_PER_VOXEL = {0x10001: 1, 0x20002: 2, 0x1A0004: 4}  # of AIM's uncompressed types
+_CHAR, _SHORT, _FLOAT = 0x10001, 0x20002, 0x1A0004  # AIM's uncompressed types
+_BYTES_PER_VOXEL = {_CHAR: 1, _SHORT: 2, _FLOAT: 4}
+_TYPE_AT = {"020": 40, "030": 68}  # the byte at which each version states its type
 
 
 def read_scanco_grid(path: Path) -> Grid:
-    return _grid(_call(py_aimio.image_info, path), path)
+    return _grid(_info(path), path)
 
 
 def read_scanco_identity(path: Path) -> tuple[str, str]:
     """The patient's name in the header, and a text that is unique to this scan."""
-    return _identity(_call(py_aimio.image_info, path))
+    return _identity(_info(path))
 
 
 def scanco_case_name(path: Path, patient: str, seed: str) -> str:
@@ -70,16 +72,33 @@ def read_scanco(path: Path, calibration: ScancoCalibration | None = None) -> Ima
 
 
 def _read(path: Path) -> tuple[Array, Grid, dict[str, Any]]:
-    meta = _call(py_aimio.image_info, path)
+    meta = _info(path)
     grid = _grid(meta, path)
     voxel_bytes = 2 if ending(path) == "isq" else _BYTES_PER_VOXEL.get(meta["aim_type"], 0)
     start, count = meta.get("byte_offset", meta.get("data_offset")), prod(grid.shape)
     if path.stat().st_size < start + voxel_bytes * count:
         raise damaged(path, "it ends before its last voxel")
+    if voxel_bytes == 4:  # aimio-py reads no floats
+        return np.fromfile(path, "<f4", count, offset=start).reshape(grid.shape), grid, meta
     if voxel_bytes == 2:
         # aimio-py leaves the last voxels of some ISQs unset, and holds a scan in memory twice.
         return np.fromfile(path, "<i2", count, offset=start).reshape(grid.shape), grid, meta
     return _call(py_aimio.read_image, path)[0], grid, meta
+
+
+def _info(path: Path) -> dict[str, Any]:
+    """aimio-py refuses a header that announces floats, so it is shown one of 16-bit numbers."""
+    with reading(path), path.open("rb") as file:
+        start = file.read(MAX_SETTINGS_BYTES)
+    floats = _FLOAT.to_bytes(4, "little")
+    if start[_TYPE_AT["020"] :].startswith(floats) and not start.startswith(b"AIMDATA"):
+        raise InputError(f"{path.name} holds VAX floats, which cannot be read. Save it as 'short'.")
+    if not (start.startswith(b"AIMDATA_V030") and start[_TYPE_AT["030"] :].startswith(floats)):
+        return dict(_call(py_aimio.image_info, path))
+    with TemporaryDirectory() as folder:
+        copy = Path(folder, path.name)
+        copy.write_bytes(start.replace(floats, _SHORT.to_bytes(4, "little"), 1))
+        return dict(_call(py_aimio.image_info, copy)) | {"aim_type": _FLOAT}
 
 
 def _call(function: Callable[..., Any], path: Path) -> Any:

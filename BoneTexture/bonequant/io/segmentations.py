@@ -12,7 +12,15 @@ from bonequant.image import Array, Grid
 from bonequant.io.atomic import replacing
 from bonequant.io.formats import damaged, ending, file_names, stem, volume_files
 from bonequant.io.layers import as_labels, masks_on_one_grid, pack
-from bonequant.io.volume import FACTS_KEY, RegionFacts, Volume, load_facts, store_facts
+from bonequant.io.volume import (
+    FACTS_KEY,
+    LABEL_TABLE_KEY,
+    RegionFacts,
+    Volume,
+    as_grey,
+    load_facts,
+    store_facts,
+)
 from bonequant.io.volume_files import read_volume, write_volume
 from bonequant.regions import Layer, Regions, Segment
 from bonequant.settings.errors import InputError
@@ -20,27 +28,40 @@ from bonequant.settings.progress import Progress
 
 # Slicer keeps a segment's tags when it saves a file again, and drops any other key of ours.
 SEGMENTER_TAG = "BoneQuant.Segmenter"
+AS_MADE_TAG = "BoneQuant.AsMade"
+_EMBEDDED_NAME = re.compile(r'<Label Key="(\d+)"[^>]*>(?:<!\[CDATA\[)?([^<\]]+)')
 _IPL_MASKS = {"CORT": "bone_1_cortical", "TRAB": "bone_1_trabecular"}  # of Scanco's evaluation
 
 
 def as_regions(volume: Volume, name: str) -> Regions:
+    volume = volume if "Segment0_ID" in volume.keys else as_grey(volume)
     stack = volume.array if volume.array.ndim == 4 else volume.array[..., None]
     found = [as_labels(layer, name) for layer in np.moveaxis(stack, 3, 0)]
     layers = tuple(Layer(labels, volume.grid) for labels, _ in found)
     facts = load_facts(RegionFacts, volume.keys)
     if "Segment0_ID" in volume.keys:
         segments = _slicer_segments(volume.keys, len(layers), name)
-        tagged = re.search(f"{SEGMENTER_TAG}:([^|]*)", volume.keys.get("Segment0_Tags", ""))
-        return Regions(
-            layers, segments, facts.segmenter or (tagged[1] if tagged else ""), facts.notes
-        )
+        tags = dict(re.findall(r"([^|:]+):([^|]*)", volume.keys.get("Segment0_Tags", "")))
+        segmenter = facts.segmenter or tags.get(SEGMENTER_TAG, "")
+        return Regions(layers, segments, segmenter, facts.notes, tags.get(AS_MADE_TAG, ""))
     if len(layers) > 1:
-        raise InputError(f"{name} has several values in each voxel, so it is not a label map.")
+        return _channels(found, volume.grid, name)
     if any(segment.layer for segment in facts.segments):
         raise damaged(Path(name), "its header names a layer that it lacks")
     named = {segment.label for segment in facts.segments}
-    others = [Segment(f"label_{value}", 0, value) for value in found[0][1] if value not in named]
-    return Regions(layers, (*facts.segments, *others), facts.segmenter, facts.notes)
+    table = dict(_EMBEDDED_NAME.findall(volume.keys.get(LABEL_TABLE_KEY, "")))
+    others = [Segment(table.get(str(n), f"label_{n}"), 0, n) for n in found[0][1] if n not in named]
+    return Regions(layers, (*facts.segments, *others), facts.segmenter, facts.notes, facts.as_made)
+
+
+def _channels(found: list[tuple[Array, list[int]]], grid: Grid, name: str) -> Regions:
+    """A network's one-hot output. Its first channel is the background if it holds all the rest."""
+    if any(len(values) > 1 for _, values in found):
+        raise InputError(f"{name} has several values in each voxel, so it is not a label map.")
+    masks = [labels > 0 for labels, _ in found]
+    has_background = np.array_equal(masks[0], ~np.any(masks[1:], axis=0))
+    numbered = enumerate(masks[has_background:], 1)
+    return pack(((f"label_{number}", mask, grid) for number, mask in numbered), crop_overlaps=True)
 
 
 def _slicer_segments(keys: dict[str, str], layers: int, name: str) -> tuple[Segment, ...]:
@@ -102,6 +123,7 @@ def write_segmentation(regions: Regions, path: Path) -> None:
         "Segmentation_ReferenceImageExtentOffset": "0 0 0",
     }
     tags = f"{SEGMENTER_TAG}:{regions.segmenter.replace('|', ' ')}|" if regions.segmenter else "|"
+    tags += f"{AS_MADE_TAG}:{regions.as_made}|" if regions.as_made else ""
     for index, segment in enumerate(regions.segments):
         colour = colorsys.hsv_to_rgb(index * 0.381966 % 1, 0.6, 0.9)  # golden-angle steps
         fields = {
@@ -151,7 +173,9 @@ def write_aim_masks(regions: Regions, path: Path) -> list[Path]:
 
 def _packed(regions: Regions) -> Regions:
     packed = pack(masks_on_one_grid(regions), crop_overlaps=False)
-    return replace(packed, segmenter=regions.segmenter, notes=regions.notes)
+    return replace(
+        packed, segmenter=regions.segmenter, notes=regions.notes, as_made=regions.as_made
+    )
 
 
 def _stored(regions: Regions, layer: int) -> Array:

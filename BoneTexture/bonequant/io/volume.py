@@ -13,7 +13,8 @@ from bonequant.settings.units import Calibration, Units
 
 # The header key, or the start of a NIfTI comment, under which our own facts are stored.
 FACTS_KEY = "BoneQuant"
-FORMAT_VERSION = 1
+LABEL_TABLE_KEY = "LabelTable"  # the XML in which TotalSegmentator names its labels
+FORMAT_VERSION = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +46,7 @@ class RegionFacts:
     segments: tuple[Segment, ...] = ()
     segmenter: str = ""
     notes: tuple[str, ...] = ()
+    as_made: str = ""
 
 
 Facts = TypeVar("Facts", ScanFacts, RegionFacts)
@@ -66,7 +68,17 @@ def load_facts(kind: type[Facts], keys: dict[str, str]) -> Facts:
     return from_plain(kind, stored.get(kind.__name__, {}))
 
 
+def as_grey(volume: Volume) -> Volume:
+    """Grey pictures are often saved with equal red, green and blue."""
+    array = volume.array
+    is_colour = array.ndim == 4 and array.shape[3] in (3, 4)
+    if is_colour and all((array[..., channel] == array[..., 0]).all() for channel in (1, 2)):
+        return Volume(array[..., 0].copy(), volume.grid, volume.keys)
+    return volume
+
+
 def as_image(volume: Volume, name: str) -> Image:
+    volume = as_grey(volume)
     if volume.array.ndim != 3:
         raise InputError(
             f"{name} has {volume.array.shape[3]} values in each voxel, as colour images, time "

@@ -7,7 +7,6 @@ import numpy as np
 from bonequant.image import Grid
 from bonequant.io.atomic import replacing
 from bonequant.io.formats import NIFTI, SCANCO, ending
-from bonequant.io.nifti import read_nifti, read_nifti_grid, write_nifti
 from bonequant.io.volume import Volume
 from bonequant.settings.errors import InputError
 
@@ -17,6 +16,8 @@ WRITABLE = ("nii", "nii.gz", "nrrd", "seg.nrrd", "nhdr", "mha", "mhd")
 def read_volume(path: Path) -> Volume:
     """The numbers as stored. For a Scanco file those are native numbers."""
     if ending(path) in NIFTI:
+        from bonequant.io.nifti import read_nifti
+
         return read_nifti(path)
     if ending(path) in SCANCO:
         from bonequant.io.scanco import read_scanco_labels
@@ -30,6 +31,8 @@ def read_volume(path: Path) -> Volume:
 def read_grid(path: Path) -> Grid:
     """A volume's size and place, from its header alone."""
     if ending(path) in NIFTI:
+        from bonequant.io.nifti import read_nifti_grid
+
         return read_nifti_grid(path)
     if ending(path) in SCANCO:
         from bonequant.io.scanco import read_scanco_grid
@@ -48,6 +51,8 @@ def write_volume(volume: Volume, path: Path, *, compress: bool) -> None:
     volume = Volume(volume.array.astype(stored, copy=False), volume.grid, volume.keys)
     with replacing(path) as draft:
         if ending(path) in NIFTI:
+            from bonequant.io.nifti import write_nifti
+
             write_nifti(volume, draft)
         else:
             from bonequant.io.itk import write_itk

@@ -7,8 +7,10 @@ from bonequant.image import Image
 from bonequant.measuring.density import as_density
 from bonequant.measuring.flags import flag_faults
 from bonequant.measuring.placing import place_regions, touches_edge
+from bonequant.measuring.plausibility import flag_misplaced, require_a_foot
+from bonequant.measuring.units import in_hounsfield
 from bonequant.names import KNOWN, parse_name
-from bonequant.parts import Anatomy, Part
+from bonequant.parts import LEFT_OUT, Anatomy, Part
 from bonequant.regions import Regions
 from bonequant.settings.case import Case
 from bonequant.settings.errors import InputError
@@ -38,13 +40,18 @@ def derive_anatomy(
 ) -> tuple[Image, Anatomy]:
     """The parts to measure, and the image that their boxes index."""
     progress(0, "Placing the regions")
-    parts = _without_excluded(place_regions(image, regions), case)
+    parts = place_regions(image, regions)
+    require_a_foot(protocol, regions, parts)
+    parts = _without_excluded(parts, case)
     if protocol.morphometry and parts:
         from bonequant.morphometry.bones import across_the_bone, choose_bones
 
         image = across_the_bone(image, parts)
         parts = choose_bones(parts, protocol.morphometry, case)
     flag_faults(image, parts)
+    if in_hounsfield(image):
+        peeled = protocol.trabecular and protocol.trabecular.already_trabecular
+        flag_misplaced(image, parts, with_cortex=not peeled)
     if protocol.as_density:
         image = as_density(image, parts)
 
@@ -71,7 +78,7 @@ def _without_excluded(parts: list[Part], case: Case) -> list[Part]:
             )
         for number, part in enumerate(parts):
             if part.region == name.region and (not name.side or part.side in ("", name.side)):
-                parts[number] = replace(part.derive(part.part, None), notes=["Left out on request"])
+                parts[number] = replace(part.derive(part.part, None), notes=[LEFT_OUT])
     return parts
 
 
@@ -89,9 +96,10 @@ def _own_boxes(image: Image, anatomy: Anatomy, case: Case) -> list[Part]:
 def _pass_on_flags(image: Image, parts: list[Part]) -> None:
     """Metal spoils every part of its bone, and a cut bone's trabecular part is incomplete."""
     with_metal = {(part.region, part.side) for part in parts if part.metal}
+    misplaced = {(part.region, part.side) for part in parts if part.misplaced}
     cut = {(part.region, part.side) for part in parts if part.cut and part.part == "whole"}
     for part in parts:
         bone = part.region, part.side
-        part.metal = bone in with_metal
+        part.metal, part.misplaced = bone in with_metal, bone in misplaced
         inherits = part.part == "trabecular" and bone in cut
         part.cut = part.cut or inherits or touches_edge(part, image.grid)

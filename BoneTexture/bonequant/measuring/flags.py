@@ -1,5 +1,7 @@
 """Faults of the scan that make a bone's values unfit for a verdict."""
 
+from itertools import product
+
 import numpy as np
 
 from bonequant.image import Array, Image, grow, within
@@ -18,6 +20,7 @@ _METAL_REACH_MM = 2.0  # an outline is often drawn around a screw
 
 def flag_faults(image: Image, parts: list[Part]) -> None:
     """Mark parts that hold metal, or that the edge of the reconstructed circle cuts."""
+    _flag_padded_edges(image, parts)
     units = image.units or (Units.HU if shows_hounsfield_air(image) else Units.ARBITRARY)
     if units is Units.ARBITRARY:
         return
@@ -38,6 +41,24 @@ def flag_faults(image: Image, parts: list[Part]) -> None:
             part.cut = _meets_padding(image, part)
 
     map_threads(flag, [part for part in parts if part.labels.size])
+
+
+def _flag_padded_edges(image: Image, parts: list[Part]) -> None:
+    """Planes of one value were added to the scan, if the plane before them shows more than bone."""
+    for part, axis, outwards in product(parts, range(3), (-1, 1)):
+        last = part.box[axis].start if outwards < 0 else part.box[axis].stop - 1
+        planes = np.moveaxis(image.array, axis, 0)
+        if part.cut or not part.labels.size or not 0 <= last + outwards < len(planes):
+            continue
+        beyond, fill = planes[last + outwards], planes[last + outwards][0, 0]
+        if (beyond[::8, ::8] != fill).any() or (beyond != fill).any():
+            continue
+        there = (p for p in parts if p.labels.size and p.box[axis].start <= last < p.box[axis].stop)
+        bone = sum(
+            np.count_nonzero(p.labels.take(last - p.box[axis].start, axis) == p.label)
+            for p in there
+        )
+        part.cut = bool(np.count_nonzero(planes[last] != fill) > 1.5 * bone > 0)
 
 
 def _meets_padding(image: Image, part: Part) -> bool:

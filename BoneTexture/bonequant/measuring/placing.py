@@ -1,20 +1,27 @@
 """Putting regions onto the scan's grid. The scan itself is never resampled for this."""
 
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 
 from bonequant.features.boxes import find_boxes
 from bonequant.features.resample_kernels import nearest
 from bonequant.image import SAME_GRID_TOLERANCE, Array, Box, Grid, Image
+from bonequant.io.lengths import in_millimetres
 from bonequant.jit import map_threads
+from bonequant.measuring.sides import parted_by_side
 from bonequant.names import parse_name
 from bonequant.parts import Part
 from bonequant.regions import Layer, Regions, Segment
+from bonequant.settings.errors import InputError
 
 
 def place_regions(image: Image, regions: Regions) -> list[Part]:
     """One part for each segment, in their order."""
+    regions = replace(
+        regions, layers=tuple(_as_meant(layer, image.grid) for layer in regions.layers)
+    )
     boxes = [find_boxes(layer.labels) if layer.labels.size else {} for layer in regions.layers]
     same_grid = [layer.grid.matches(image.grid) for layer in regions.layers]
 
@@ -33,8 +40,31 @@ def place_regions(image: Image, regions: Regions) -> list[Part]:
         return part
 
     parts = list((map if all(same_grid) else map_threads)(place, regions.segments))
+    halves = [parted_by_side(part, image.grid) for part in parts]
+    for half in (half for own in halves if len(own) > 1 for half in own):
+        half.cut = half.cut and touches_edge(half, image.grid)
+    parts = [part for own in halves for part in own]
     _number_namesakes(parts)
     return parts
+
+
+def _as_meant(layer: Layer, scan: Grid) -> Layer:
+    """A mask of the scan's own size may have lost its unit, or all of its geometry."""
+    grid = layer.grid
+    if grid.shape != scan.shape or grid.matches(scan):
+        return layer
+    factor = scan.spacing[0] / grid.spacing[0]
+    is_unit = np.isclose(factor, (1e-6, 1e-3, 10, 1e3)).any()
+    if is_unit and in_millimetres(grid, factor).matches(scan):
+        return Layer(layer.labels, scan)
+    if not np.allclose(np.abs(grid.affine), Grid.aligned(grid.shape).affine):
+        return layer
+    if Grid.aligned(scan.shape, scan.spacing).matches(scan) and (grid.affine >= 0).all():
+        return Layer(layer.labels, scan)  # a stack of pictures, which has no position either
+    raise InputError(
+        "The regions have as many voxels as the scan, but no voxel size or position of their own, "
+        "so they may be flipped. Save them with the scan's header."
+    )
 
 
 def touches_edge(part: Part, grid: Grid) -> bool:

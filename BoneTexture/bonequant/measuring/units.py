@@ -32,6 +32,19 @@ def require_units(image: Image, allowed: Sequence[Units]) -> Image:
     )
 
 
+def require_own_kvp(image: Image) -> None:
+    line = image.calibration
+    if line and line.kvp and image.kvp and abs(line.kvp - image.kvp) > 0.5:
+        raise InputError(
+            f"The calibration was made at {line.kvp:g} kVp, and this scan at {image.kvp:g}. Bone's "
+            "HU depend on the voltage, so calibrate at the scan's own."
+        )
+
+
+def in_hounsfield(image: Image) -> bool:
+    return image.units is Units.HU or (image.units is None and shows_hounsfield_air(image))
+
+
 def shows_hounsfield_air(image: Image) -> bool:
     """Whether the darkest material lies where air does on the Hounsfield scale."""
     values = _sample(image)

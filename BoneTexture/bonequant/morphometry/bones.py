@@ -4,9 +4,12 @@ from collections import defaultdict
 from dataclasses import replace
 
 import numpy as np
+from scipy import ndimage
 
-from bonequant.image import Grid, Image, enclosing, within
-from bonequant.parts import NO_BOX, Part
+from bonequant.anatomy.masks import mask_over
+from bonequant.image import Array, Grid, Image, enclosing, within
+from bonequant.jit import map_threads
+from bonequant.parts import LEFT_OUT, NO_BOX, Part
 from bonequant.settings.case import Case
 from bonequant.settings.hrpqct import MorphometrySettings
 from bonequant.words import name_words, spaced
@@ -33,7 +36,9 @@ def choose_bones(parts: list[Part], settings: MorphometrySettings, case: Case) -
 
     def rank(bone: dict[str, Part]) -> tuple[bool, bool, bool, int]:
         region = bone["whole"].region
-        return size[id(bone)] > 0, region in _MAIN_BONES, region not in _COMPANIONS, size[id(bone)]
+        left_out = any(LEFT_OUT in part.notes for part in bone.values())
+        is_named = region in _MAIN_BONES and (left_out or size[id(bone)] > 0)
+        return is_named, size[id(bone)] > 0, region not in _COMPANIONS, size[id(bone)]
 
     main, *others = sorted(bones, key=rank, reverse=True)
     rivals = [
@@ -41,13 +46,22 @@ def choose_bones(parts: list[Part], settings: MorphometrySettings, case: Case) -
         for other in others
         if rank(other)[:3] == rank(main)[:3] and size[id(other)] > _SIMILAR_SIZE * size[id(main)]
     ]
+    region = main["whole"].region
+    others_left_out = any(LEFT_OUT in part.notes for bone in others for part in bone.values())
+    # An ulna is no distal radius, and nor is what remains once an unnamed bone is left out.
+    is_site = region in _MAIN_BONES or not (region in _COMPANIONS or others_left_out)
     for part in main.values():
         if rivals and not settings.all_bones:
             part.notes.append(
                 f"{name_words(part.region)} is taken as the main bone, but {spaced(rivals[0])} is "
                 "nearly as large: name the right one radius or tibia"
             )
-        part.region = case.site or part.region
+        if case.site and (is_site or region in case.site):
+            part.region = case.site
+        elif case.site:
+            part.notes.append(
+                f"It is not taken for the {spaced(case.site)}, which is not among the segments"
+            )
     chosen = [main, *others] if settings.all_bones else [main]
     return [part for bone in chosen for part in bone.values()]
 
@@ -83,4 +97,15 @@ def _join(bone: dict[str, Part]) -> Part:
     mask = np.zeros([extent.stop - extent.start for extent in box], bool)
     for piece in pieces:
         mask[within(piece.box, box)] |= piece.mask
-    return first.derive("whole", mask, box)
+    # What is erased from the inside of the cortex is still bone, and so trabecular.
+    gaps = np.array(map_threads(_holes, list(mask)))
+    if gaps.any():
+        inner = bone["trabecular"]
+        grown = mask_over(inner, box) | gaps
+        inner.box, inner.labels, inner.label = box, grown.view(np.uint8), 1
+    return first.derive("whole", mask | gaps, box)
+
+
+def _holes(section: Array) -> Array:
+    spaces, _ = ndimage.label(np.pad(~section, 1, constant_values=True))
+    return ((spaces > 0) & (spaces != spaces[0, 0]))[1:-1, 1:-1]

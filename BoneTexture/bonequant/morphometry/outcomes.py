@@ -70,7 +70,10 @@ class _Compartment:
     def measure(self, settings: MorphometrySettings) -> None:
         values = self.part.values
         prefix = {"whole": "tt", "cortical": "ct", "trabecular": "tb"}[self.part.part]
-        voxels, slices = np.count_nonzero(self.mask), np.count_nonzero(self.mask.any(axis=(1, 2)))
+        # All three areas are means over the whole bone's slices, so that they add up.
+        bone = (p for p in self.anatomy.parts if p.name == self.part.name._replace(part="whole"))
+        whole = next((part for part in bone if part.labels.size), self.part)
+        voxels, slices = np.count_nonzero(self.mask), np.count_nonzero(whole.mask.any(axis=(1, 2)))
         values[f"{prefix}_ar_mm2"] = voxels / slices * self.image.grid.spacing[1:].prod()
         if prefix == "ct":
             values["ct_th_mm"] = self._mean_thickness(self.mask, "ct_th_mm", "Ct.Th")

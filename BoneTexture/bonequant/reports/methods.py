@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import pandas as pd
 
 from bonequant import __version__
-from bonequant.settings.columns import PROVENANCE
+from bonequant.settings.columns import CORRECTED, PROVENANCE
 from bonequant.settings.protocol import Protocol
 from bonequant.settings.texture import TextureSettings
 from bonequant.settings.units import Units, units_label
@@ -53,7 +53,14 @@ def _scans(facts: Facts) -> Iterator[str]:
         methods = sorted({line.rpartition(":")[0] for line in lines})
         yield f"They were calibrated to density ({_some(lines if len(lines) == 1 else methods)})."
     if facts.get("segmenter"):
-        yield f"They were segmented by the U-Net {_some(facts['segmenter'])}."
+        networks = list(dict.fromkeys(name.removesuffix(CORRECTED) for name in facts["segmenter"]))
+        edited = [name.endswith(CORRECTED) for name in facts["segmenter"]]
+        by_hand = (
+            ""
+            if not any(edited)
+            else " and corrected by hand" + ("" if all(edited) else " in some cases")
+        )
+        yield f"They were segmented by the U-Net {_some(networks)}{by_hand}."
 
 
 def _parts(protocol: Protocol) -> Iterator[str]:

@@ -18,6 +18,7 @@ class BatchSettings:
     already_trabecular: bool = False  # the regions were drawn without cortex
     series: str = "thinnest"  # or words of the kernel or description, or a series number
     units: Units | None = None  # of scans whose files do not state them
+    voxel_mm: float | None = None  # of stacks of pictures
     labels: Path | None = None  # names the values of label maps
     calibration: Calibration | ScancoCalibration | None = None  # replaces each scan's own
     workers: int = 0  # 0 fits them to the cores and the free memory

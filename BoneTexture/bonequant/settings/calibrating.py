@@ -6,7 +6,7 @@ from bonequant.settings.errors import InputError
 from bonequant.settings.presets import read_settings
 from bonequant.settings.units import Calibration
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 def read_calibration(path: str | Path) -> Calibration:

@@ -7,7 +7,7 @@ from bonequant.settings.units import Units
 
 # What a row is about. `site`, `index_side`, `slice` and `setting` appear only where used.
 IDENTITY = ("case", "site", "index_side", "region", "side", "part", "slice", "setting")
-FLAGS = ("cut_by_edge", "metal", "note")
+FLAGS = ("cut_by_edge", "metal", "misplaced", "note")
 # How the row was made.
 PROVENANCE = (
     "protocol",
@@ -15,10 +15,14 @@ PROVENANCE = (
     "units",
     "kvp",
     "voxel_mm",
+    "kernel",
+    "contrast",
+    "spectral",
     "segmenter",
     "calibration",
     "settings",
 )
+CORRECTED = ", corrected"  # follows the segmenter's name where its segments were edited
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,11 @@ from bonequant.settings.units import Units
 
 FORMAT_VERSION = 1
 _CHANGES_NO_VALUE = ("name", "description", "units", "segmenter")
+# A step's revision rises when the same settings give other values. Those left out are at 1.
+REVISIONS = {"hip_boxes": 2, "morphometry": 2}
+_CARTILAGE_MEDIAN = (
+    200.0  # at which the study's ranges, 0..300 to 0..800, fit from tightly to loosely
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,6 +54,7 @@ class Protocol:
         """
         exact = from_plain(Protocol, to_plain(self))  # 400 and 400.0 must hash alike
         kept = {key: v for key, v in changes(exact).items() if key not in _CHANGES_NO_VALUE}
+        kept |= {f"{step} revision": number for step, number in REVISIONS.items() if step in kept}
         return "s" + hashlib.sha256(json.dumps(kept, sort_keys=True).encode()).hexdigest()[:10]
 
     def adjusted(
@@ -70,7 +76,8 @@ class Protocol:
         if distance is not None:
             changed = replace(changed, texture=replace(changed.texture, distance=distance))
         if sweep:
-            changed = replace(changed, sweep=self.sweep or SweepSettings())
+            usual = SweepSettings(ranges_for_median=_CARTILAGE_MEDIAN if self.cartilage else None)
+            changed = replace(changed, sweep=self.sweep or usual)
         if already_trabecular:
             peeling = replace(self.trabecular or TrabecularSettings(), already_trabecular=True)
             changed = replace(changed, trabecular=peeling)

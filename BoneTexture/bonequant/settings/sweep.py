@@ -20,6 +20,7 @@ class SweepSettings:
 
     margins_percent: tuple[float, ...] = (2.0,)  # each gives one range from the region's values
     ranges: tuple[Range, ...] = tuple((0.0, float(top)) for top in range(300, 900, 100))
+    ranges_for_median: float | None = None  # scales `ranges` by the tissue's median over this
     levels: tuple[int, ...] = (4, 8, 12, 16, 32, 64)
     distances: tuple[int, ...] = (1, 2, 3, 4)
 

@@ -67,6 +67,7 @@ class TextureSettings:
 
     voxel_mm: float | None = None  # resample for texture; within slices only unless "3d"
     interpolation: Interpolation = "linear"  # of the grey values, when resampling
+    lattice: Literal["scan", "region"] = "scan"  # what the new voxels are centred on; IBSI: scan
     round_resampled: bool = False  # to whole numbers, as IBSI does for HU
     resampled_density: bool = False  # take intensity statistics from the resampled voxels too
 

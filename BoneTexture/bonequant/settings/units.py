@@ -30,6 +30,7 @@ class Calibration:
     intercept: float
     method: str = "typed in"
     error: float | None = None  # root mean square residual of the fit, in mg/cm³
+    kvp: float | None = None  # of the scan that it was fitted on, and the only one it holds for
 
     def __post_init__(self) -> None:
         if not (isfinite(self.slope) and isfinite(self.intercept)):

@@ -26,6 +26,8 @@ def keep_tall_enough(widget: Any) -> Listener:
         # A change of one pixel makes it work them out again.
         layout.setGeometry(widget.rect.adjusted(0, 0, -1, 0))
         layout.setGeometry(widget.rect)
+        if area := _scroll_area(widget):  # or the side panel keeps another module's least width
+            area.parentWidget().updateGeometry()
 
     return Listener(widget, (qt.QEvent.LayoutRequest, qt.QEvent.Resize, qt.QEvent.Show), fit)
 
@@ -34,12 +36,16 @@ def reveal(widget: Any) -> None:
     """Scroll the panel just far enough to show a widget, or as much of its top as fits."""
 
     def scroll() -> None:
-        area = widget.parentWidget() if widget and widget.visible else None
-        while area and not area.inherits("QScrollArea"):
-            area = area.parentWidget()
-        if area:
+        if area := widget and widget.visible and _scroll_area(widget):
             top = widget.mapTo(area.widget(), qt.QPoint(0, 0)).y()
             bar = area.verticalScrollBar()
             bar.setValue(min(top, max(bar.value, top + widget.height - area.viewport().height)))
 
     qt.QTimer.singleShot(_SETTLE_MS, scroll)
+
+
+def _scroll_area(widget: Any) -> Any:
+    area = widget.parentWidget()
+    while area and not area.inherits("QScrollArea"):
+        area = area.parentWidget()
+    return area
