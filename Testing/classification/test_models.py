@@ -92,7 +92,7 @@ def test_applying_a_model_loads_no_learning_library(saved, clinic, tmp_path):
         (lambda text: text[: len(text) // 2], "cut short"),
         (lambda text: b"", "cut short"),
         (lambda text: text.replace(b'"slope":', b'"slope":-'), "checksum"),
-        (lambda text: text.replace(b'"format_version": 1', b'"format_version": 9'), "Update"),
+        (lambda text: text.replace(b'"format_version": 2', b'"format_version": 9'), "Update"),
         (lambda text: pickle.dumps({"weights": [1]}), "not a BoneQuant model"),
         (lambda text: b"[1, 2]", "not a BoneQuant model"),
     ],

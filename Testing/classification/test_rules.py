@@ -22,15 +22,15 @@ def test_each_bone_is_held_to_its_published_cutoff():
     result = osteoporosis(foot())
     below = ["talus", "navicular", "intermediate_cuneiform"]
     assert list(result.index[result["prediction"] == "positive"]) == below
-    assert set(result["summary"]) == {"3 of 7 bones below their cut-off"}
+    assert set(result["summary"]) == {"3 of 6 bones below their cut-off"}
     talus = result.loc["talus", ["case", "value", "cutoff", "sensitivity", "specificity", "auc"]]
     assert list(talus) == ["007", 270, 283.996, 0.556, 0.789, 0.698]
     assert result["probability"].isna().all()
 
 
 def test_the_rules_are_separate_and_not_bands():
-    result = bonequant.predict("foot-thresholds", foot(mean=142.0)).query("region == 'calcaneus'")
-    assert list(result["prediction"]) == ["positive", "negative", "negative", "negative"]
+    result = bonequant.predict("foot-thresholds", foot(mean=356.0)).query("region == 'talus'")
+    assert list(result["prediction"]) == ["negative", "positive", "negative", "negative"]
 
 
 def test_four_rules_were_tested_and_four_failed():
@@ -64,7 +64,7 @@ def test_a_bone_that_cannot_be_judged_gets_the_reason_and_no_verdict(change, rea
 def test_metal_anywhere_in_a_bone_spoils_its_trabecular_part():
     result = osteoporosis(pd.concat([foot(), foot(part="whole", metal=True)[:1]]))
     assert result.loc["talus", "prediction"] == ""
-    assert result.loc["talus", "summary"].startswith("2 of 6")
+    assert result.loc["talus", "summary"].startswith("2 of 5")
 
 
 def test_an_unknown_kvp_and_a_young_patient_are_stated():
@@ -78,7 +78,7 @@ def test_each_foot_is_judged_apart_and_the_notice_is_given_once():
         "foot-thresholds", pd.concat([foot(), foot(side="right", mean=500.0)])
     )
     lines = summarise_predictions("foot-thresholds", result)
-    assert "007 right, osteoporosis: 0 of 7 bones below their cut-off" in lines
+    assert "007 right, osteoporosis: 0 of 6 bones below their cut-off" in lines
     assert sum("research software" in line for line in lines) == 1
 
 

@@ -47,7 +47,7 @@ def test_the_real_foot_goes_from_dicom_to_the_published_cut_offs(cli, data, unpa
     assert list(whole["cut_by_edge"]) == list(expected["cut_by_top_of_scan"])
     rules = pd.read_csv(verdicts).query("outcome == 'osteoporosis'").set_index("region")
     assert pd.isna(rules.at["talus", "prediction"])
-    assert rules.at["calcaneus", "prediction"] == "negative"
+    assert rules.at["cuboid", "prediction"] == "negative"
 
 
 def test_options_change_the_texture_as_the_same_settings_do_in_python(cli, files, tmp_path):

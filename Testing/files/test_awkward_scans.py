@@ -1,6 +1,7 @@
 """Scans and masks as other programs write them give the right value, or name the true cause."""
 
 import json
+import struct
 
 import nibabel
 import numpy as np
@@ -11,7 +12,7 @@ from pydicom import Dataset
 from pydicom.uid import generate_uid
 
 import bonequant
-from bonequant import Grid, Image, InputError, Regions, read_image, read_regions, write_image
+from bonequant import Grid, Image, InputError, Regions, read_image, read_regions
 from bonequant.io.itk import from_sitk, to_sitk
 from bonequant.io.layers import masks_on_one_grid
 from filecases.cohorts import BONES, GRID, LABELS, hounsfield, talus_mean
@@ -199,7 +200,7 @@ def test_a_series_that_cannot_be_read_gets_its_true_cause(tmp_path, cause):
             del data.ImagePositionPatient
         else:
             compress(data, "jpeg2000")
-            data.file_meta.TransferSyntaxUID = "1.2.840.10008.1.2.4.110"  # JPEG XL
+            data.file_meta.TransferSyntaxUID = "1.2.840.10008.1.2.4.100"  # MPEG-2
 
     write_series(tmp_path, HU, each=each)
     with pytest.raises(InputError, match=cause):
@@ -240,11 +241,11 @@ def test_grey_saved_as_colour():
 
 
 def test_an_aim_of_floats(tmp_path):
-    write_image(Image(HU, GRID), "scan.nrrd")
-    bonequant.write_regions(Regions.from_labels(TALUS.view(np.uint8), GRID, {1: "a"}), "a.aim")
-    content = bytearray((tmp_path / "a.aim").read_bytes()[: -HU.size])
-    content[40:48], content[68:72] = (4 * HU.size).to_bytes(8, "little"), bytes([4, 0, 26, 0])
-    (tmp_path / "a.aim").write_bytes(content + (HU / 3).astype("<f4").tobytes())
+    voxels, log = (HU / 3).astype("<f4").tobytes(), b"! Processing Log\n\0"
+    header = struct.pack("<4i", 24, 0, 0, 0x1A0004)
+    header += struct.pack("<24q", 0, 0, 0, *HU.shape[::-1], *[0] * 15, *[60_700] * 3) + bytes(16)
+    blocks = struct.pack("<5q", 40, len(header), len(log), len(voxels), 0)
+    (tmp_path / "a.aim").write_bytes(b"AIMDATA_V030   \0" + blocks + header + log + voxels)
     np.testing.assert_allclose(read_image("a.aim").array, HU / 3, rtol=1e-6)
 
 

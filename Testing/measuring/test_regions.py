@@ -146,6 +146,6 @@ def test_one_wild_voxel_is_not_metal():
 def test_the_real_implant_is_flagged_and_its_neighbour_is_not(data):
     folder = data / "ct-totalseg"
     table = measure(folder / "example_ct.nii.gz", folder / "example_seg_fast_force_split.nii.gz")
-    metal = table.set_index("region")["metal"]
-    assert metal["label_75"]
-    assert not metal[["label_76", "label_78", "label_25"]].any()
+    metal = table.set_index(["region", "side"])["metal"]
+    assert metal["femur", "left"]
+    assert not metal[[("femur", "right"), ("hip", "right"), ("sacrum", "")]].any()

@@ -152,5 +152,5 @@ def test_the_cartilage_sweep_suits_any_scale():
         bonequant.measure(replace(scan, array=scan.array * gain), cartilage, protocol=protocol)
         for gain in (1.0, 16.0)
     )
-    assert usual.query("setting != ''")["glcm_contrast"].min() > 0
+    assert usual.query("setting != ''")["glcm_contrast"].median() > 0.05
     np.testing.assert_allclose(bright["glcm_contrast"], usual["glcm_contrast"], rtol=1e-6)

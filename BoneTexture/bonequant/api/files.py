@@ -17,7 +17,7 @@ from bonequant.io.privacy import FROM_SCANNER, lies_beside_dicom, pseudonym
 from bonequant.io.stacks import is_stack, read_stack
 from bonequant.io.table_writing import plain_rows, write_rows
 from bonequant.io.values import in_units, with_calibration
-from bonequant.io.volume import ScanFacts, Volume, as_image, store_facts
+from bonequant.io.volume import LABEL_TABLE_KEY, ScanFacts, Volume, as_image, store_facts
 from bonequant.io.volume_files import read_volume, write_volume
 from bonequant.regions import Regions
 from bonequant.settings.errors import InputError
@@ -109,7 +109,10 @@ def read_regions(
     elif path.is_dir() and (volume_files(path) or not visible_files(path)):
         regions = segmentations.read_mask_folder(path, progress)
     elif ending(path):
-        regions = segmentations.as_regions(read_volume(path), path.name)
+        volume = read_volume(path)
+        if labels:  # the user's names come before those that TotalSegmentator has stored
+            volume.keys.pop(LABEL_TABLE_KEY, None)
+        regions = segmentations.as_regions(volume, path.name)
         labels = labels or names_beside(path)
     else:
         from bonequant.io.dicom_regions import read_dicom_regions

@@ -80,7 +80,7 @@ def _judge(model: RuleModel, rules: list[Rule], bones: dict[str, Any]) -> list[d
     for rule in rules:
         bone = bones.get(rule.region)
         obstacle = _obstacle(model, bone)
-        if rule.status == "failed":
+        if rule.status == "failed" and not obstacle:
             obstacle = "the rule failed in its study, where it found no positive case"
         verdict, notes = "", [f"No verdict: {obstacle}."]
         if bone and not obstacle:

@@ -1,7 +1,10 @@
 """SimpleITK images to and from arrays, and the NRRD and MetaImage files that it reads."""
 
+import locale
 import re
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -75,13 +78,24 @@ def _reader(path: Path) -> sitk.ImageFileReader:
     return reader
 
 
+@contextmanager
+def _keeping_locale() -> Iterator[None]:
+    """ITK's reader of .vtk sets the C locale, in which Windows opens no path like Müller."""
+    before = locale.setlocale(locale.LC_CTYPE)
+    try:
+        yield
+    finally:
+        if locale.setlocale(locale.LC_CTYPE) != before:
+            locale.setlocale(locale.LC_CTYPE, before)
+
+
 def read_itk_grid(path: Path) -> Grid:
-    with reading(path):
+    with reading(path), _keeping_locale():
         return in_millimetres(_grid(_reader(path), path.name), stated_unit_mm(path))
 
 
 def read_itk(path: Path) -> Volume:
-    with reading(path):
+    with reading(path), _keeping_locale():
         header = text_header(path)
         data = data_file(path)
         if not data.is_file():

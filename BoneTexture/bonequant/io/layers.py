@@ -39,7 +39,7 @@ def as_labels(array: Array, name: str) -> tuple[Array, list[int]]:
 def _whole(array: Array) -> Array:
     """Scaled types leave 1.00002 for 1, and 1/255 where a mask was taken for grey."""
     top = float(array.max(initial=0))
-    if 0 < top < 1 and ((array == 0) | (array == top)).all():
+    if 0 < top < 0.01 and ((array == 0) | (array == top)).all():
         return (array > 0).view(np.uint8)
     rounded = np.rint(array)
     return (

@@ -93,7 +93,7 @@ def _grid(image: Any, path: Path) -> Grid:
 
         return read_itk_grid(path)  # programs disagree on how Analyze is turned
     ras = _placement(image.header, path)
-    ras[:3, :3] *= _MM_PER_UNIT.get(int(image.header["xyzt_units"]) & 7, 1.0)
+    ras[:3] *= _MM_PER_UNIT.get(int(image.header["xyzt_units"]) & 7, 1.0)
     return Grid(shape, _FLIP @ ras @ _REVERSE)
 
 
@@ -107,7 +107,7 @@ def _placement(header: Any, path: Path) -> Array:
     if qform is not None and np.allclose(qform, sform, atol=1e-3 * spacing.min() + 1e-3):
         return sform
     lengths = np.linalg.norm(sform[:3, :3], axis=0)
-    directions = sform[:3, :3] / lengths
+    directions = sform[:3, :3] / lengths.clip(1e-12)
     is_square = np.allclose(directions.T @ directions, np.eye(3), atol=1e-3)
     if qform is not None and is_square and code != _SCANNER:
         return qform  # the sform is some registration's, and Slicer passes it over
