@@ -61,7 +61,7 @@ def standard_unit(spelling: str) -> str:
 
 def split_unit(name: str) -> tuple[str, str]:
     """A column's name without its unit, and the unit: from `Weight (lb)` or `calcium_mg_dl`."""
-    if bracketed := _BRACKETS.fullmatch(name):
+    if bracketed := _BRACKETS.fullmatch(normalize("NFKC", name)):
         return bracketed[1], standard_unit(bracketed[2])
     for gap in re.finditer(r"(?<=[^\s._,])[\s._,]+", name):
         stem, ending = name[: gap.start()], _key(name[gap.end() :])

@@ -335,3 +335,15 @@ def test_an_rtstruct_gives_ibsi_s_mask(data, unpacked):
     ours = read_regions(folder / "STS_011_rtstruct.dcm", like=scan.grid).layers[0].labels
     shared = bonequant.measure(Image(ours, scan.grid), folder / "STS_011_mask.nii.gz").iloc[0]
     assert 2 * shared["mean"] * shared["voxels"] / (ours.sum() + shared["voxels"]) > 0.99
+
+
+def test_a_batch_finds_stacks_and_passes_over_surfaces(tmp_path):
+    for folder in ("mouse_1", "mouse_1_mask"):
+        (tmp_path / folder).mkdir()
+        for number, plane in enumerate(LABELS):
+            PIL.Image.fromarray(plane).save(f"{folder}/slice{number}.tif")
+    (tmp_path / "femur.vtk").touch()
+    plan = bonequant.plan_batch(tmp_path)
+    assert plan[["case", "pairing", "problem"]].to_numpy().tolist() == [
+        ["mouse_1", "folder of masks", ""]
+    ]

@@ -154,3 +154,14 @@ def test_the_cartilage_sweep_suits_any_scale():
     )
     assert usual.query("setting != ''")["glcm_contrast"].median() > 0.05
     np.testing.assert_allclose(bright["glcm_contrast"], usual["glcm_contrast"], rtol=1e-6)
+
+
+def test_a_region_drawn_inside_its_bone_is_in_place_and_a_shifted_one_is_not(real_foot):
+    scan, bones = real_foot
+    inner = bonequant.analyse(scan, bones, protocol="foot-ct").parts
+    named = (replace(one, name=one.name.removesuffix("_trabecular")) for one in inner.segments)
+    inner = replace(inner, segments=tuple(one for one in named if "cuboid" in one.name))
+    assert not bonequant.measure(scan, inner)["misplaced"].any()
+    for axis in range(3):
+        moved = changed(bones, lambda labels, axis=axis: np.roll(labels, -10, axis))
+        assert bonequant.measure(scan, moved)["misplaced"][:7].all()

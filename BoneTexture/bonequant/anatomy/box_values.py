@@ -25,7 +25,7 @@ def add_box_values(
     """With `core`, only what lies in that bone counts."""
     grey, seen = sample_box(image, box, settings)
     if core is not None:
-        grid = box_grid(box, np.roll(grey.shape, 1))
+        grid = box_grid(box, np.roll(grey.shape, 1).tolist())
         centres = grid.to_world(np.moveaxis(np.indices(grid.shape), 0, -1))
         seen &= (core.fill(centres) > 0.5).transpose(1, 2, 0)
     if not seen.any():

@@ -8,21 +8,27 @@ from pathlib import Path
 from bonequant.batch.cases import PlannedCase
 from bonequant.batch.folder import is_batch_folder
 from bonequant.batch.pairing import case_name, is_segmentation, pair
-from bonequant.io.formats import ending
+from bonequant.io.formats import is_volume
+from bonequant.io.stacks import is_stack
 from bonequant.settings.errors import InputError
 from bonequant.settings.progress import Progress
 
 _NEVER_DICOM = (".csv", ".tsv", ".xlsx", ".txt", ".json", ".toml", ".raw", ".zraw", ".html", ".png")
+_SLICES = (".tif", ".tiff", ".bmp")
 
 
 def discover(root: Path, rule: str, progress: Progress) -> list[PlannedCase]:
     volumes: list[Path] = []
     branches: dict[str, list[str]] = defaultdict(list)  # possible DICOM files, by top folder
+    pictures: set[Path] = set()
     for path in _walk(root):
-        if ending(path):
+        if is_volume(path):
             volumes.append(path)
+        elif path.suffix.lower() in _SLICES:
+            pictures.add(path.parent)
         elif path.suffix.lower() not in _NEVER_DICOM:
             branches[next(iter(path.parent.relative_to(root).parts), "")].append(str(path))
+    volumes += sorted(filter(is_stack, pictures))
     masks = [path for path in volumes if is_segmentation(path, root)]
     scans = sorted(set(volumes).difference(masks))
     placed = [(PlannedCase(name=case_name(path, root), scan=path), path) for path in scans]

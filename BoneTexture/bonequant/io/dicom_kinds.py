@@ -31,8 +31,8 @@ def describe_values(text: Text) -> dict[str, str]:
             kev = energy or (stated[1] if stated else "")
             facts["spectral"] = f"{float(kev):g} keV" if kind == "monoenergetic" and kev else kind
     agent = text("ContrastBolusAgent").upper()
-    given = not re.fullmatch(_NONE_GIVEN, agent) or text("ContrastBolusAgentSequence")
-    given = given or re.search("[1-9]", text("ContrastBolusVolume"))
+    has_volume = re.search("[1-9]", text("ContrastBolusVolume"))
+    given = not re.fullmatch(_NONE_GIVEN, agent) or text("ContrastBolusAgentSequence") or has_volume
     # A scanner may copy the agent into every series of a study, also those made before it ran in.
     if (given or re.search(_WITH_CONTRAST, description)) and not re.search(
         _WITHOUT_CONTRAST, description

@@ -77,7 +77,7 @@ def _segments(data: Any, path: Path, like: Grid | None) -> Iterator[Mask]:
 
 def _segment_name(segment: Any) -> str:
     """The label, with the side if only the codes give it."""
-    coded = next(iter(segment.get("SegmentedPropertyTypeCodeSequence", ())), {})
+    coded: Any = next(iter(segment.get("SegmentedPropertyTypeCodeSequence", ())), {})
     name = str(
         segment.get("SegmentLabel") or coded.get("CodeMeaning") or f"label_{segment.SegmentNumber}"
     )
@@ -98,7 +98,7 @@ def _frames_grid(
     heights = positions @ normal
     gaps = np.diff(np.unique(heights.round(3)))
     stated = tags[0]("SpacingBetweenSlices") or (like and abs(like.affine[:3, 0] @ normal))
-    candidates = [stated, gaps.min() if gaps.size else tags[0]("SliceThickness")]
+    candidates: list[Any] = [stated, gaps.min() if gaps.size else tags[0]("SliceThickness")]
     for spacing in map(float, filter(None, candidates)):
         places = (heights - heights.min()) / abs(spacing)
         if np.abs(places - np.rint(places)).max() < _OFF_SLICE:

@@ -50,7 +50,12 @@ def visible_files(folder: Path, pattern: str = "*") -> list[Path]:
 
 
 def volume_files(folder: Path) -> list[Path]:
-    return [path for path in visible_files(folder) if ending(path)]
+    return list(filter(is_volume, visible_files(folder)))
+
+
+def is_volume(path: Path) -> bool:
+    """Among other files, a .vtk is most likely a surface."""
+    return ending(path) not in ("", "vtk")
 
 
 def damaged(path: Path, cause: str) -> InputError:

@@ -75,7 +75,7 @@ def _read(path: Path) -> tuple[Array, Grid, dict[str, Any]]:
     meta = _info(path)
     grid = _grid(meta, path)
     voxel_bytes = 2 if ending(path) == "isq" else _BYTES_PER_VOXEL.get(meta["aim_type"], 0)
-    start, count = meta.get("byte_offset", meta.get("data_offset")), prod(grid.shape)
+    start, count = meta.get("byte_offset") or meta["data_offset"], prod(grid.shape)
     if path.stat().st_size < start + voxel_bytes * count:
         raise damaged(path, "it ends before its last voxel")
     if voxel_bytes == 4:  # aimio-py reads no floats

@@ -50,8 +50,7 @@ def derive_anatomy(
         parts = choose_bones(parts, protocol.morphometry, case)
     flag_faults(image, parts)
     if in_hounsfield(image):
-        peeled = protocol.trabecular and protocol.trabecular.already_trabecular
-        flag_misplaced(image, parts, with_cortex=not peeled)
+        flag_misplaced(image, parts, protocol.trabecular)
     if protocol.as_density:
         image = as_density(image, parts)
 

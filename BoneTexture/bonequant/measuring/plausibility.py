@@ -13,6 +13,7 @@ from bonequant.parts import Part
 from bonequant.regions import Regions
 from bonequant.settings.errors import InputError
 from bonequant.settings.protocol import Protocol
+from bonequant.settings.trabecular import TrabecularSettings
 
 MISPLACED = "It does not look like a bone in this scan. Check that the segment is in its place"
 
@@ -21,21 +22,33 @@ _INSIDE_MM, _OUTSIDE_MM = (0.5, 1.5), (1.0, 2.0, 3.0)
 _COARSE_MM = 1.5  # with larger voxels, those depths grow in proportion
 _STEP_HU, _LEAST_CORTEX_HU = 100, 120
 _LEAST_SHARE, _SURE_SHARE = 0.6, 0.85  # of the outline that shows such a step
+_MARROW_SPREAD_HU, _MOST_OTHER_TISSUE = 250, 0.07
 _LEAST_MEDIAN_HU = -200  # fatty marrow is near -100
 _FINEST_MM = 0.15  # in finer scans, single trabeculae make steps everywhere
 _LEAST_LABELS = 30
 
 
-def flag_misplaced(image: Image, parts: list[Part], *, with_cortex: bool) -> None:
+def flag_misplaced(image: Image, parts: list[Part], peeling: TrabecularSettings | None) -> None:
     """Mark the named bones that are none. `image` is in HU."""
     if image.grid.spacing.max() < _FINEST_MM:
         return
 
     def share(part: Part) -> float:
         values = image.array[part.box][part.mask]
-        if np.median(values[:: len(values) // _POINTS + 1]) < _LEAST_MEDIAN_HU:
+        values = values[:: len(values) // _POINTS + 1]
+        if (median := np.median(values)) < _LEAST_MEDIAN_HU:
             return 0.0
-        return cortex_share(image, part) if with_cortex and part.part == "whole" else 1.0
+        # Where no cortex is to be peeled off, a region may be drawn inside its bone, clear of it.
+        other_tissue = np.mean(np.abs(values - median) > _MARROW_SPREAD_HU)
+        if (
+            part.part == "whole"
+            and not peeling
+            and median > 0
+            and other_tissue < _MOST_OTHER_TISSUE
+        ):
+            return max(_LEAST_SHARE, cortex_share(image, part))
+        bare = part.part != "whole" or (peeling and peeling.already_trabecular)
+        return 1.0 if bare else cortex_share(image, part)
 
     bones = [p for p in parts if p.region in KNOWN and p.region not in CARTILAGES and p.mask.any()]
     shares = np.array(map_threads(share, bones))
@@ -90,5 +103,5 @@ def require_a_foot(protocol: Protocol, regions: Regions, parts: list[Part]) -> N
     found = {part.region for part in parts if part.labels.size}
     if protocol.segmenter != "foot" or found & {*TARSALS, *METATARSALS}:
         return
-    if regions.segmenter or found & {"femur", "patella", "hip", *CARTILAGES}:
+    if regions.segmenter.startswith("foot") or found & {"femur", "patella", "hip", *CARTILAGES}:
         raise InputError("No bone of the foot or ankle was found. Check that the scan shows one.")

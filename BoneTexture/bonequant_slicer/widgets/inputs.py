@@ -131,6 +131,8 @@ def section(layout: Any, title: str, *, collapsed: bool = True) -> Any:
     """Add a collapsible section to a box or form layout, and give the form inside it."""
     button = ctk.ctkCollapsibleButton()
     button.text = title
+    # By itself it is never narrower than its wrapped text would like to be.
+    button.setSizePolicy(qt.QSizePolicy.Preferred, button.sizePolicy.verticalPolicy())
     form = form_layout(button)
     form.setContentsMargins(6, 4, 0, 4)  # sections nest three deep in a narrow panel
     button.collapsed = collapsed
