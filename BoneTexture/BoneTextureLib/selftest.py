@@ -23,7 +23,7 @@ def check_measuring_and_classifying(test: TestCase) -> None:
     values = np.select([radius < 13, radius < 15, radius < 21], [marrow, 900, 40], -1000)
     grid = Grid.aligned(values.shape)
     scan = add_volume(Image(values.astype(np.int16), grid, Units.HU, 120.0, name="self-test"))
-    ball = Regions.from_labels((radius < 15).astype(np.uint8), grid, {1: "calcaneus_left"})
+    ball = Regions.from_labels((radius < 15).astype(np.uint8), grid, {1: "talus_left"})
     bones = add_segmentation(ball, "self-test bones", scan)
 
     logic = BoneTextureAnalysisLogic()
@@ -36,5 +36,5 @@ def check_measuring_and_classifying(test: TestCase) -> None:
     test.assertAlmostEqual(rows["trabecular"]["glcm_contrast"], 9 / 13, places=6)
 
     verdicts = read_table(logic.classify(features, model="foot-thresholds")).rows()
-    calcaneus = {row["prediction"] for row in verdicts if row["region"] == "calcaneus"}
-    test.assertEqual(calcaneus, {"positive"})  # 100 HU lies below all four of its cut-offs
+    talus = {row["prediction"] for row in verdicts if row["region"] == "talus"}
+    test.assertEqual(talus, {"positive"})  # 100 HU lies below each of its cut-offs

@@ -16,7 +16,8 @@ def touch(folder, names):
 
 
 def pairs(plan, root):
-    return {row.case: row.regions.removeprefix(f"{root}/") for row in plan.itertuples()}
+    inside = f"{root.as_posix()}/"
+    return {r.case: r.regions.replace("\\", "/").removeprefix(inside) for r in plan.itertuples()}
 
 
 @pytest.mark.parametrize(

@@ -55,7 +55,10 @@ def test_a_volume_keeps_its_place_units_and_calibration_through_a_saved_scene(tm
     ("write", "expected"),
     [
         (lambda path: dataset(RAMP[0], KVP=140, **PLACE).save_as(path), (Units.HU, 140)),
-        (lambda path: dataset(RAMP[0], RescaleType="Z_EFF", **PLACE).save_as(path), (None, 120)),
+        (
+            lambda path: dataset(RAMP[0], RescaleType="Z_EFF", **PLACE).save_as(path),
+            (Units.ARBITRARY, 120),
+        ),
         (
             lambda path: dataset(RAMP[0], Modality="MR", KVP="", **PLACE).save_as(path),
             (Units.ARBITRARY, None),

@@ -35,10 +35,11 @@ def test_a_real_foot_goes_from_dicom_to_the_published_cut_offs(panel, logic, dat
     classify = show(panel, panel.classify)
     press(classify.job)
     shown = {group.label: group for group in classify.summary.chart.groups}
-    mean = next(r["mean"] for r in rows if (r["region"], r["part"]) == ("calcaneus", "trabecular"))
-    (bar,) = shown["Calcaneus"].bars
+    mean = next(r["mean"] for r in rows if (r["region"], r["part"]) == ("cuboid", "trabecular"))
+    (bar,) = shown["Cuboid"].bars
     assert (bar.side, bar.value, bar.positive) == ("right", mean, False)
-    assert shown["Calcaneus"].cutoff_text == "cut-off 143 HU"
+    assert shown["Cuboid"].cutoff_text == "cut-off 0 HU"
+    assert shown["Calcaneus"].bars[0].text == "not judged"  # its rule failed in the study
     assert shown["Talus"].bars[0].text == "not judged"  # the scan ends within it
     assert "the scan's edge cuts the bone (right talus)." in classify.summary.notes.text
     assert classify.summary.headline.text.startswith("Right: ")

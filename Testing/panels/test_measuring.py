@@ -59,7 +59,9 @@ def test_a_transform_on_both_changes_nothing(logic, scan, bones):
 
 @pytest.mark.parametrize("moved", ["scan", "bones"])
 @pytest.mark.parametrize("kind", ["linear", "grid"])
-def test_a_shift_of_one_of_them_is_honoured(logic, scan, bones, moved, kind):
+def test_a_shift_of_one_of_them_is_honoured(logic, scene, moved, kind):
+    scan = building.volume(VALUES, origin=(-20, -15, 30))
+    bones = building.segmentation(scan, [("low", LOW), ("high", HIGH)])
     node = scan if moved == "scan" else bones
     if kind == "linear":
         building.translation((2, 0, 0), node)

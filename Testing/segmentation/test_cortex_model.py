@@ -156,7 +156,8 @@ def test_progress_rises_and_can_cancel(scan):
 
 
 def test_a_torch_that_fails_to_load_is_named(scan, monkeypatch):
-    monkeypatch.delitem(sys.modules, "bonequant.segmentation.network", raising=False)
+    for name in ("devices", "segmenter", "network"):
+        monkeypatch.delitem(sys.modules, f"bonequant.segmentation.{name}", raising=False)
     monkeypatch.setitem(sys.modules, "torch", None)
     with pytest.raises(MissingPackage, match="needs torch"):
         segment(scan[0], model="cortex")

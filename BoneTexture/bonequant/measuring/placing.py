@@ -59,6 +59,8 @@ def _as_meant(layer: Layer, scan: Grid) -> Layer:
         return Layer(layer.labels, scan)
     if not np.allclose(np.abs(grid.affine), Grid.aligned(grid.shape).affine):
         return layer
+    if np.allclose(np.sort(grid.corners(), axis=0), np.sort(scan.corners(), axis=0)):
+        return layer  # it fills the scan's very space, stored in another order
     if Grid.aligned(scan.shape, scan.spacing).matches(scan) and (grid.affine >= 0).all():
         return Layer(layer.labels, scan)  # a stack of pictures, which has no position either
     raise InputError(
