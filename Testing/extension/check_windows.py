@@ -34,7 +34,7 @@ def wine(*command, **variables):
     settings = {
         "WINEPREFIX": HOME / "prefix",
         "WINEDEBUG": "-all",
-        "WINEDLLOVERRIDES": "ucrtbase=n;mscoree=;mshtml=",
+        "WINEDLLOVERRIDES": "ucrtbase,msvcp140=n;mscoree=;mshtml=",
         "WINEPATH": windows_path(PYTHON.parent / "Library" / "bin"),
         "LC_ALL": "C.UTF-8",
         "KMP_AFFINITY": "disabled",

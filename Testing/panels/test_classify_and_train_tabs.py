@@ -38,7 +38,7 @@ def test_a_real_foot_goes_from_dicom_to_the_published_cut_offs(panel, logic, dat
     mean = next(r["mean"] for r in rows if (r["region"], r["part"]) == ("cuboid", "trabecular"))
     (bar,) = shown["Cuboid"].bars
     assert (bar.side, bar.value, bar.positive) == ("right", mean, False)
-    assert shown["Cuboid"].cutoff_text == "cut-off 0 HU"
+    assert shown["Cuboid"].cutoff_text == "cut-off 127 HU"
     assert shown["Calcaneus"].bars[0].text == "not judged"  # its rule failed in the study
     assert shown["Talus"].bars[0].text == "not judged"  # the scan ends within it
     assert "the scan's edge cuts the bone (right talus)." in classify.summary.notes.text

@@ -54,13 +54,14 @@ def test_every_sample_says_that_it_is_simulated_and_has_a_picture(module):
 
 def test_a_samples_button_shows_the_scan_with_its_true_segments(module):
     sample = samples["Simulated foot CT"]
+    view = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLSliceCompositeNode")
     sample.customDownloader(sample)
     volume = newest("vtkMRMLScalarVolumeNode")
     image, regions = simulate("foot")
     assert volume.GetName() == "simulated_foot"
     assert np.array_equal(slicer.util.arrayFromVolume(volume), image.array)
     assert np.array_equal(masks(newest(), volume)["talus_right"], regions.mask("talus_right"))
-    assert slicer.app.applicationLogic().GetSelectionNode().GetActiveVolumeID() == volume.GetID()
+    assert view.GetBackgroundVolumeID() == volume.GetID()
 
 
 def test_segment_statistics_agree_with_the_feature_table(module):
