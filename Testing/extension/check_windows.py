@@ -17,6 +17,7 @@ from bonequant_slicer.installer import save_wheels
 HOME = BUILD / "windows"
 PYTHON = HOME / "python" / "python.exe"
 WHEELS, USER = HOME / "wheels", HOME / "prefix" / "drive_c" / "Müller 骨"
+READ_BY_SLICER = "Testing/cli/test_measure_command.py::test_markups_survive_their_files"
 # Wine 8 lacks the function that Rust's standard library takes its random numbers from.
 RANDOM_BYTES = """
 #include <windows.h>
@@ -87,6 +88,8 @@ def engine_tests(arguments):
     packages = [rf"C:\Müller 骨\moved\{path.name}" for path in (USER / "moved").iterdir()]
     ignored = [*tests_in_the_host(), ROOT / "Testing" / "extension"]
     options = [f"--ignore={path.relative_to(ROOT)}" for path in ignored]
+    # These two need VTK and Slicer's libraries, which are not installed here.
+    options += ["--ignore=Testing/anatomy/test_femur.py", f"--deselect={READ_BY_SLICER}"]
     options += ["-q", "-pno:cacheprovider", r"--basetemp=C:\Müller 骨\tests"]
     options += arguments or ["--numprocesses=2", "--dist=loadfile"]
     paths = ";".join([windows_path(ROOT / "BoneTexture"), *packages])

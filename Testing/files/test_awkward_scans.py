@@ -2,6 +2,7 @@
 
 import json
 import struct
+import sys
 
 import nibabel
 import numpy as np
@@ -217,6 +218,10 @@ def test_a_stack_of_pictures_takes_its_voxel_size_from_the_user_or_its_log(tmp_p
         PIL.Image.fromarray(plane).save(f"femur_rec{number + 5}{suffix}")
     with pytest.raises(InputError, match="--voxel-mm"):
         read_image(tmp_path)
+    if sys.platform == "win32" and suffix == ".tif" and not str(tmp_path).isascii():
+        with pytest.raises(InputError, match="plain English letters"):
+            read_image(tmp_path, voxel_mm=0.02)
+        return
     assert np.array_equal(read_image(tmp_path, voxel_mm=0.02).array, grey)
     (tmp_path / "femur_rec.log").write_text("[Reconstruction]\nPixel Size (um)=20.0\n")
     assert read_image(tmp_path).grid.spacing == pytest.approx(0.02)

@@ -1,6 +1,7 @@
 """Stacks of TIFF, BMP or PNG pictures, as micro-CT scanners write them."""
 
 import re
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -69,6 +70,12 @@ def _read_picture(file: Path) -> Array:
     """As (page, row, column), and then the colour if it has any."""
     import SimpleITK as sitk
 
+    if sys.platform == "win32" and "tif" in file.suffix.lower() and not str(file).isascii():
+        # ITK hands libtiff a UTF-8 path, which it reads in the system's code page.
+        raise InputError(
+            f"On Windows, a TIFF opens only from a path of plain English letters, unlike {file}. "
+            "Move or rename the stack."
+        )
     with reading(file):
         picture = sitk.ReadImage(str(file))
     array = sitk.GetArrayFromImage(picture)
