@@ -64,12 +64,12 @@ def rebuild(
 ) -> None:
     """Train for a fixed time on patches of `side` voxels, while the other cores simulate scans."""
     workers = int(np.clip((os.cpu_count() or 1) - 2, 0, 14))
-    threadpool_limits(1, "blas")  # the workers inherit this
     seeds = range(seed * 10**7, (seed + 1) * 10**7)
     loader = torch.utils.data.DataLoader(
         SimulatedBlocks(), None, sampler=seeds, num_workers=workers
     )
-    blocks = iter(loader)
+    with threadpool_limits(1, "blas"):  # the workers inherit this
+        blocks = iter(loader)
     trainer = Trainer(untrained(SPEC, seed), choose_device(), learning_rate, settle_at=0.12)
     trainer.optimiser = Muon(trainer.network.parameters(), weight_decay=0.03)
     trainer.bfloat = has_bfloat16(trainer.device)
