@@ -125,7 +125,9 @@ class Picture:
 def shown_models(scan: Any) -> list[Any]:
     """The models of a scan's pictures that are in the 3D view now."""
     models = slicer.util.getNodesByClass("vtkMRMLModelNode")
-    return [m for m in models if m.GetNodeReference(SCAN) is scan and m.GetDisplayVisibility()]
+    own = [model for model in models if model.GetNodeReference(SCAN) is scan]
+    # A model's `GetDisplayVisibility` also counts its legend, which stays on when it is hidden.
+    return [m for m in own if m.GetDisplayNode() and m.GetDisplayNode().GetVisibility()]
 
 
 def remove_picture(plain: Any) -> None:

@@ -71,6 +71,7 @@ def check_one_press_classifies_both_real_feet():
     choose(maps.feature, "Local mean")
     if "large map" in press(maps.job):
         press(maps.job)
+    assert scenes.legends("3D") == ["Mean attenuation (HU)"]  # not the hidden verdict's too
     look("maps")
 
 
